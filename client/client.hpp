@@ -1,0 +1,168 @@
+// The C++ API: a host's connection to a supervisor.
+//
+// Any thread may call any member. Those that take a callback never block and never call it from
+// inside; it comes exactly once, on the client's callback thread, where it may block or call the
+// client. Callbacks come one at a time, in the order in which the supervisor spoke.
+#pragma once
+
+#include "protocol/messages.hpp"
+#include "protocol/settings.hpp"
+#include "protocol/switch_script.hpp"
+
+#include <functional>
+#include <memory>
+
+namespace sluarun {
+
+/// Names an accepted request, so that it can be cancelled.
+enum class Ticket : std::uint64_t { none = 0 };
+
+/// What the host did with a setup's result.
+enum class Disposition {
+    kept, // The job has it, and will be completed.
+    done, // Nothing more is wanted for now.
+    undo, // It came too late: tear it down.
+};
+
+enum class CompletionMode {
+    sync,        // Nothing to wait for; there is no callback.
+    async,       // A callback follows; the nodes may go to other jobs meanwhile.
+    block_nodes, // A callback follows; hold the nodes until then.
+};
+
+struct Completion {
+    CompletionMode mode = CompletionMode::sync;
+    Ticket ticket = Ticket::none;
+};
+
+using StartCallback = std::function<Disposition(const StartResult&)>;
+using CompleteCallback = std::function<void(const CompleteResult&)>;
+using CallCallback = std::function<void(const Outcome&)>;
+
+/// Sees each call that a request leads to, as it happens. A slow watcher slows the script's
+/// output, but not its deadline.
+using Watcher = std::function<void(const Progress&)>;
+
+/// How the client reaches its host. Each is optional, and is called on the callback thread.
+struct HostHooks {
+    /// Gets the client's own lines, and a private supervisor's unless `log-file` is set. Each is
+    /// one printable line.
+    std::function<void(LogLevel, std::string_view line)> log;
+
+    /// Every job that the controller knows, or nothing if they could not be fetched. With this
+    /// hook the supervisor reconciles every `reconcile-interval`.
+    std::function<std::optional<std::vector<ListedJob>>()> list_jobs;
+
+    /// The nodes that the script's inventory has called bad for longer than `orphan-grace`.
+    std::function<void(const std::vector<BadNode>&)> bad_nodes;
+
+    /// After each handshake: all open runs. The two hooks below then tell what changes, whoever
+    /// asked for the change. A setup of this client's is not announced until it has ended.
+    std::function<void(const std::vector<RunSummary>&)> runs_known;
+    std::function<void(const RunSummary&)> run_changed;
+    std::function<void(Sluid, std::uint32_t job_id)> run_closed;
+
+    /// A completion was told `block_nodes` before the script's wish was known, and the script
+    /// does not block after all. Its callback is still to come.
+    std::function<void(std::uint32_t job_id)> release_nodes;
+};
+
+struct ClientOptions {
+    /// With `socket`, the client connects to that service, and uses only `queue-timeout`,
+    /// `drain-on-failure` and `log-level` itself. Without, it starts a private supervisor with
+    /// all of them.
+    Settings settings;
+    HostContext context;
+    HostHooks hooks;
+
+    /// Off, nothing is known locally: `complete_job` always calls back, and the run hooks are
+    /// never called. For short-lived hosts, which need not be sent every open run.
+    bool mirror_runs = true;
+
+    // For a private supervisor, and so for the script. Unset, they are the host's.
+    std::optional<std::vector<std::string>> environment; // NAME=value
+    std::filesystem::path directory;
+
+    /// Where sluarun-supervisor is. Unset, it is looked for from the location of this code.
+    std::filesystem::path program_folder;
+};
+
+class Client {
+public:
+    /// Returns at once; connecting goes on in the background, and again after every loss.
+    static Result<std::unique_ptr<Client>> open(ClientOptions options);
+
+    /// Answers whatever is outstanding as cancelled, and stops a private supervisor, in bounded
+    /// time. A service carries on with its runs. No callback runs after this returns. Not for use
+    /// in a callback.
+    ~Client();
+
+    Client(const Client&) = delete;
+    Client& operator=(const Client&) = delete;
+
+    /// Sets the job up. A job without a network gets Ticket::none and no callback.
+    Ticket start_job(JobRecord job, StartCallback done, Watcher watcher = {});
+
+    /// Tears down the run named by the job's sluid or, without one, by its id. Fields that `job`
+    /// lacks are as the setup saw them. Even after `sync` the supervisor is told.
+    Completion complete_job(JobRecord job, CompleteCallback done, Watcher watcher = {});
+
+    /// As `complete_job`, but only for a run whose teardown has failed or waits for a retry.
+    Ticket retry(const RunSummary& run, CompleteCallback done, Watcher watcher = {});
+
+    /// Calls one function, outside the life of any run.
+    Ticket call(Call call, CallCallback done, Watcher watcher = {});
+
+    ResidentId new_resident();
+
+    /// Ends the resident's child once its calls are done, unless a call with `ends_resident` did.
+    void end_resident(ResidentId resident);
+
+    /// Stops the request, wherever it is. Its callback still comes, and says how far it got.
+    void cancel(Ticket ticket);
+
+    /// Cancels every outstanding request.
+    void flush();
+
+    /// Calls `done` on the callback thread after `delay`, unless the client is closed first.
+    void after(Duration delay, std::function<void()> done);
+
+    // What the client knows without asking.
+
+    /// Of the version of the `script` setting that is serving; nothing until one has been loaded.
+    std::optional<ScriptFacts> script_facts() const;
+
+    /// What `complete_job` would answer now for a job with this id and a network.
+    CompletionMode completion_mode(std::uint32_t job_id) const;
+
+    // The rest block until they have their answer. They too may be used in a callback.
+
+    /// Waits for the first attempt to reach the supervisor, and says why if it failed.
+    Result<> wait_until_connected();
+
+    Outcome call_and_wait(Call call);
+
+    /// Loads the script in a child and asks its questions. `script` is as in Call.
+    Result<Inspection> inspect(std::string script = {}, ScriptKind kind = ScriptKind::switch_script,
+                               Watcher watcher = {});
+
+    Result<Status> status();
+
+    /// Drops a run without tearing it down. Refused while one of its calls is running.
+    Result<> forget(Sluid sluid);
+
+    /// Without `jobs`, the supervisor asks its host for them. With `apply`, it answers once the
+    /// orphans' teardowns have ended.
+    Result<ReconcileReport> reconcile(std::optional<JobList> jobs, bool apply);
+
+    /// A new name for a run.
+    Sluid make_sluid();
+
+private:
+    class Parts;
+    explicit Client(std::unique_ptr<Parts> parts);
+
+    std::unique_ptr<Parts> parts_;
+};
+
+} // namespace sluarun

@@ -1,0 +1,34 @@
+// A function to call and what to call it with.
+#pragma once
+
+#include "protocol/job_record.hpp"
+#include "protocol/script_kind.hpp"
+#include "protocol/value.hpp"
+
+namespace sluarun {
+
+/// An empty table that answers lookups by name, as Slurm's `step` does.
+struct Lookup {
+    Dictionary fields;
+};
+
+/// A Value arrives as plain Lua data, a JobRecord as Slurm's `job` proxy.
+using Argument = std::variant<Value, JobRecord, Lookup>;
+
+struct Invocation {
+    ScriptKind kind = ScriptKind::switch_script;
+
+    /// With no name, only the top level runs, and the outcome's value is a dictionary from each
+    /// global function that it defined to the line of its definition.
+    std::string function;
+    std::vector<Argument> arguments;
+    std::uint32_t attempt = 1;
+};
+
+/// What holds for every call of one host.
+struct HostContext {
+    bool dry_run = false;
+    std::string cluster; // slurm.CLUSTER_NAME; if empty, the job's cluster serves.
+};
+
+} // namespace sluarun

@@ -1,0 +1,14 @@
+// Visits a variant with one lambda per alternative.
+#pragma once
+
+namespace sluarun {
+
+template <typename... Lambdas>
+struct Overloaded : Lambdas... {
+    using Lambdas::operator()...;
+};
+
+template <typename... Lambdas>
+Overloaded(Lambdas...) -> Overloaded<Lambdas...>;
+
+} // namespace sluarun

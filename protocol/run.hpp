@@ -1,0 +1,34 @@
+// A run is one start of a job, open from its setup until its teardown succeeds.
+#pragma once
+
+#include "protocol/sluid.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace sluarun {
+
+enum class RunState : std::uint8_t {
+    setting_up,
+    up,
+    abandoned, // The setup's effects are unknown; a teardown is owed.
+    tearing_down,
+    retry_wait,
+    failed, // The teardown failed, and waits for an admin.
+    last = failed,
+};
+
+std::string_view to_string(RunState state);
+std::optional<RunState> parse_run_state(std::string_view name);
+
+struct RunSummary {
+    Sluid sluid = Sluid::none;
+    std::uint32_t job_id = 0;
+    RunState state = RunState::setting_up;
+    std::string nodes;
+    std::int64_t since = 0; // When the run began, in Unix milliseconds.
+    std::string message;    // Why it is abandoned, waiting or failed.
+};
+
+} // namespace sluarun

@@ -1,0 +1,228 @@
+#include "protocol/settings.hpp"
+
+#include "protocol/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
+
+namespace sluarun {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string lowered(std::string_view text) {
+    std::string lower(text);
+    for (char& letter : lower)
+        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    return lower;
+}
+
+// Each form of value knows how to read and to show itself.
+
+template <int LeastMilliseconds, int MostSeconds = 31'536'000>
+struct Seconds {
+    static constexpr std::string_view name = "SECONDS";
+    static Result<Duration> parse(std::string_view text) {
+        constexpr double least = LeastMilliseconds / 1000.0;
+        const double seconds = parse_number<double>(text).value_or(-1);
+        if (std::isnan(seconds) || seconds < least || seconds > MostSeconds)
+            return Error{formatted("a number of seconds from {} to {}", least, MostSeconds)};
+        return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+    }
+    static std::string show(Duration duration) { return formatted("{}", to_seconds(duration)); }
+};
+
+template <std::uint32_t Least, std::uint32_t Most>
+struct Count {
+    static constexpr std::string_view name = "N";
+    static Result<std::uint32_t> parse(std::string_view text) {
+        const auto count = parse_number<std::uint32_t>(text);
+        if (!count || std::clamp(*count, Least, Most) != *count)
+            return Error{formatted("a whole number from {} to {}", Least, Most)};
+        return *count;
+    }
+    static std::string show(std::uint32_t count) { return std::to_string(count); }
+};
+
+struct Size {
+    static constexpr std::string_view name = "MIB";
+    static Result<std::uint64_t> parse(std::string_view text) {
+        const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+        const std::string unit = lowered(trimmed(text.substr(digits)));
+        const std::size_t power = unit.empty() ? 1 : std::string_view("kmg").find(unit.front());
+        const bool known = power != std::string_view::npos &&
+                           (unit.size() <= 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
+        const double number = parse_number<double>(text.substr(0, digits)).value_or(0);
+        const double bytes = known ? number * std::pow(1024, power + 1) : 0;
+        if (bytes < mebibyte || bytes > 1e6 * mebibyte)
+            return Error{"a size from 1 to 1000000 MiB, such as 512, 512M or 2G"};
+        return static_cast<std::uint64_t>(bytes);
+    }
+    static std::string show(std::uint64_t bytes) {
+        return formatted("{}", static_cast<double>(bytes) / mebibyte);
+    }
+};
+
+struct Switch {
+    static constexpr std::string_view name = "BOOL";
+    static Result<bool> parse(std::string_view text) {
+        const std::string word = lowered(text);
+        if (word == "true" || word == "yes" || word == "on" || word == "1")
+            return true;
+        if (word == "false" || word == "no" || word == "off" || word == "0")
+            return false;
+        return Error{"true or false"};
+    }
+    static std::string show(bool flag) { return flag ? "true" : "false"; }
+};
+
+struct Path {
+    static constexpr std::string_view name = "PATH";
+    static Result<fs::path> parse(std::string_view text) { return fs::path(text); }
+    static std::string show(const fs::path& path) { return path.string(); }
+};
+
+struct Level {
+    static constexpr std::string_view name = "LEVEL";
+    static Result<LogLevel> parse(std::string_view text) {
+        if (const auto level = parse_log_level(lowered(text)))
+            return *level;
+        return Error{"error, info, verbose, debug, debug2, debug3 or debug4"};
+    }
+    static std::string show(LogLevel level) { return std::string(to_string(level)); }
+};
+
+struct Format {
+    static constexpr std::string_view name = "FORMAT";
+    static Result<LogFormat> parse(std::string_view text) {
+        for (const LogFormat format : {LogFormat::text, LogFormat::json})
+            if (lowered(text) == show(format))
+                return format;
+        return Error{"text or json"};
+    }
+    static std::string show(LogFormat format) {
+        return format == LogFormat::json ? "json" : "text";
+    }
+};
+
+template <auto Member, typename Form>
+constexpr Setting setting(std::string_view name, std::string_view meaning) {
+    const auto parse = [](Settings& settings, std::string_view text) -> Result<> {
+        auto value = Form::parse(text);
+        if (!value)
+            return value.error();
+        settings.*Member = std::move(*value);
+        return {};
+    };
+    return {name, Form::name, meaning, parse,
+            [](const Settings& settings) { return Form::show(settings.*Member); }};
+}
+
+using S = Settings;
+constexpr int slurm_max_timeout = 65533;
+
+constexpr std::array table{
+    setting<&S::script, Path>("script", "The switch.lua to run"),
+    setting<&S::timeout, Seconds<1, slurm_max_timeout>>("timeout", "Time limit of one call"),
+    setting<&S::kill_wait, Seconds<0, 3600>>("kill-wait", "Time from SIGTERM to SIGKILL"),
+    setting<&S::retries, Count<0, 65535>>("retries", "Retries of a teardown that returns EAGAIN"),
+    setting<&S::retry_interval, Seconds<0>>("retry-interval", "Time before each such retry"),
+    setting<&S::drain_on_failure, Switch>("drain-on-failure", "Drain after a failed teardown"),
+    setting<&S::max_calls, Count<1, 100'000>>("max-calls", "Calls that may run at once"),
+    setting<&S::max_queue, Count<0, 10'000'000>>("max-queue", "Setups that may wait their turn"),
+    setting<&S::queue_timeout, Seconds<1>>("queue-timeout", "Time that a setup may wait"),
+    setting<&S::memory_limit, Size>("memory-limit", "Memory of one call's Lua state"),
+    setting<&S::reconcile_interval, Seconds<0>>("reconcile-interval",
+                                                "Time between searches for orphans; 0 for none"),
+    setting<&S::orphan_grace, Seconds<0>>("orphan-grace",
+                                          "Time a job must be gone to orphan a run"),
+    setting<&S::sync_timeout, Seconds<0>>("sync-timeout",
+                                          "Time a setup waits for teardowns on its nodes"),
+    setting<&S::key_file, Path>("key-file", "Key that seals the jobinfo for step functions"),
+    setting<&S::socket, Path>("socket", "Socket of a supervisor that runs as a service"),
+    setting<&S::state_dir, Path>("state-dir", "Folder of the journal"),
+    setting<&S::log_file, Path>("log-file", "File to log to"),
+    setting<&S::log_level, Level>("log-level", "error, info, verbose, or debug to debug4"),
+    setting<&S::log_format, Format>("log-format", "text or json"),
+    setting<&S::unbuffered, Switch>("unbuffered", "Log output at once, not line by line"),
+};
+
+const Setting* find_setting(std::string_view name) {
+    const auto* found = std::ranges::find(table, name, &Setting::name);
+    return found == table.end() ? nullptr : found;
+}
+
+std::string_view without_comment(std::string_view line) {
+    for (std::size_t index = 0; index < line.size(); ++index)
+        if (line[index] == '#' && (index == 0 || line[index - 1] == ' ' || line[index - 1] == '\t'))
+            return line.substr(0, index);
+    return line;
+}
+
+std::string_view unquoted(std::string_view value) {
+    const bool quoted = value.size() >= 2 && value.front() == value.back() &&
+                        (value.front() == '"' || value.front() == '\'');
+    return quoted ? value.substr(1, value.size() - 2) : value;
+}
+
+Result<> apply_line(Settings& settings, std::string_view line, const fs::path& folder,
+                    std::vector<std::string_view>& seen) {
+    const std::size_t equals = line.find('=');
+    if (equals == std::string_view::npos)
+        return Error{formatted("expected 'name = value', found {}", in_quotes(line))};
+    const std::string_view name = trimmed(line.substr(0, equals));
+    if (std::ranges::find(seen, name) != seen.end())
+        return Error{formatted("{} is set twice", name)};
+    seen.push_back(name);
+
+    const std::string_view value = unquoted(trimmed(line.substr(equals + 1)));
+    const Setting* known = find_setting(name);
+    if (known && known->value_name == Path::name && !value.empty())
+        return apply_setting(settings, name, (folder / value).string());
+    return apply_setting(settings, name, value);
+}
+
+} // namespace
+
+std::span<const Setting> all_settings() {
+    return table;
+}
+
+Result<> apply_setting(Settings& settings, std::string_view name, std::string_view value) {
+    const Setting* known = find_setting(name);
+    if (!known)
+        return Error{formatted("unknown setting {}", in_quotes(name))};
+    if (const auto parsed = known->parse(settings, value); !parsed)
+        return Error{
+            formatted("{} must be {}, not {}", name, parsed.error().message, in_quotes(value))};
+    return {};
+}
+
+Result<> apply_settings_file(Settings& settings, std::string_view text, const fs::path& path) {
+    const fs::path folder = path.parent_path();
+    settings.script = folder / "switch.lua";
+    settings.key_file = folder / "sluarun.key";
+
+    std::vector<std::string_view> seen;
+    text = without_byte_order_mark(text);
+    for (int number = 1; !text.empty(); ++number) {
+        const std::string_view raw = first_line(text);
+        text.remove_prefix(std::min(raw.size() + 1, text.size()));
+        const std::string_view line = trimmed(without_comment(raw));
+        if (line.empty())
+            continue;
+        if (const auto applied = apply_line(settings, line, folder, seen); !applied)
+            return Error{formatted("{}:{}: {}", path.string(), number, applied.error().message)};
+    }
+    return {};
+}
+
+fs::path listening_socket(const Settings& settings) {
+    if (!settings.socket.empty() || settings.state_dir.empty())
+        return settings.socket;
+    return settings.state_dir / "sluarun.sock";
+}
+
+} // namespace sluarun

@@ -1,0 +1,72 @@
+// The shared libfmt would bring the shared libstdc++ into the fork server.
+#define FMT_HEADER_ONLY
+#include "protocol/text.hpp"
+
+#include "protocol/utf8.hpp"
+
+#include <fmt/format.h>
+
+#include <system_error>
+
+namespace sluarun {
+namespace {
+
+bool moves_cursor_or_reorders(char32_t code) {
+    return (code < 0x20 && code != '\t') || (code >= 0x7f && code <= 0x9f) ||
+           (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+} // namespace
+
+std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments) {
+    return fmt::vformat(pattern, arguments);
+}
+
+std::string printable(std::string_view text) {
+    std::string shown;
+    shown.reserve(text.size());
+    while (!text.empty()) {
+        const Character next = first_character(text);
+        const std::string_view bytes = text.substr(0, next.length);
+        text.remove_prefix(next.length);
+        if (next.form == Character::Form::valid && !moves_cursor_or_reorders(next.code))
+            shown += bytes;
+        else if (bytes == "\n")
+            shown += "\\n";
+        else if (bytes == "\r")
+            shown += "\\r";
+        else
+            for (const char byte : bytes)
+                shown += formatted("\\x{:02x}", static_cast<unsigned char>(byte));
+    }
+    return shown;
+}
+
+std::string in_quotes(std::string_view text) {
+    constexpr std::size_t longest = 80;
+    return formatted("'{}{}'", printable(text.substr(0, longest)),
+                     text.size() > longest ? "..." : "");
+}
+
+std::string_view trimmed(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r\n";
+    const std::size_t first = text.find_first_not_of(blanks);
+    if (first == std::string_view::npos)
+        return {};
+    return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string_view first_line(std::string_view text) {
+    return text.substr(0, text.find('\n'));
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+    constexpr std::string_view mark = "\xEF\xBB\xBF";
+    return text.starts_with(mark) ? text.substr(mark.size()) : text;
+}
+
+std::string error_text(int number) {
+    return std::generic_category().message(number);
+}
+
+} // namespace sluarun

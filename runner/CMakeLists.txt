@@ -1,0 +1,6 @@
+add_subdirectory(system)
+add_subdirectory(lua)
+add_subdirectory(forkserver)
+add_subdirectory(supervisor)
+add_subdirectory(jobfile)
+add_subdirectory(cli)

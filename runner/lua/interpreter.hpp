@@ -1,0 +1,48 @@
+// The Lua state in which a script runs. The fork server prepares one; each child inherits it.
+#pragma once
+
+#include "protocol/invocation.hpp"
+#include "protocol/outcome.hpp"
+#include "protocol/output.hpp"
+
+#include <memory>
+
+namespace sluarun::lua {
+
+/// What a script needs from the child process around it.
+class Process {
+public:
+    virtual void log(LogLevel level, std::string_view text) = 0;
+
+    /// The script called os.exit. Reports `outcome` and ends the process.
+    [[noreturn]] virtual void exit(Outcome outcome) = 0;
+
+protected:
+    ~Process() = default;
+};
+
+class Interpreter {
+public:
+    /// Opens the standard libraries and builds the `slurm` and `sluarun` tables.
+    explicit Interpreter(std::size_t memory_limit);
+    ~Interpreter();
+
+    /// Compiles a script, in place of any earlier one, and runs none of it. If it does not
+    /// compile, the next `call` says why.
+    void compile(std::string_view path, std::string_view text);
+
+    /// Makes an inherited state this child's own, before a call is known: seeds math.random.
+    void enter_child(Process& process);
+
+    /// Runs the top level unless an earlier call did, and then the function.
+    Outcome call(const Invocation& invocation, const HostContext& context);
+
+    /// Runs the finalizers and flushes the script's files. Nothing may be called afterwards.
+    void close();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace sluarun::lua

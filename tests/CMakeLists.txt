@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# sluarun_test(NAME SOURCES ... [LINK ...] [NEEDS programs...]): one program of GoogleTest cases.
+function(sluarun_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK;NEEDS" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK} protocol GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${name} PRIVATE
+    SLUARUN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" SLUARUN_BUILD_DIR="${PROJECT_BINARY_DIR}")
+  # Optimising tests triples their build time and gains nothing.
+  target_compile_options(${name} PRIVATE -O0)
+  if(ARG_NEEDS)
+    add_dependencies(${name} ${ARG_NEEDS})
+  endif()
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 300 LABELS ${name})
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(protocol)
+add_subdirectory(client)
+add_subdirectory(runner/lua)
+add_subdirectory(runner/supervisor)
+add_subdirectory(runner/jobfile)
+add_subdirectory(runner/cli)
+add_subdirectory(examples)
+add_subdirectory(slurm)
+add_subdirectory(bench)

@@ -1,0 +1,35 @@
+// The reader of each format walks a file job by job, and converts a job only when asked to.
+#pragma once
+
+#include "runner/jobfile/job_file.hpp"
+
+#include <functional>
+
+namespace sluarun::jobfile {
+
+enum class Purpose {
+    one_job, // Every field of one job is wanted.
+    listing, // Only what a `ListedJob` holds is wanted, but no job may be missing.
+};
+
+inline bool is_wanted(FieldId id, Purpose purpose) {
+    return purpose == Purpose::one_job || id == "job_id" || id == "job_state" ||
+           id == "restart_cnt" || id == "sluid";
+}
+
+using ReadJob = std::function<Result<Job>()>;
+
+/// An error ends the walk. `read` is valid only during the call.
+using JobVisitor = std::function<Result<>(std::uint32_t job_id, const ReadJob& read)>;
+
+/// Whether a record of `scontrol show job`, or a JSON document, begins where `text` does.
+bool starts_scontrol_record(std::string_view text);
+bool starts_json(std::string_view text);
+
+/// `start` is where the first record or the document begins, below any pasted prompt.
+Result<> visit_scontrol_jobs(std::string_view content, std::size_t start, Purpose purpose,
+                             const JobVisitor& visit);
+Result<> visit_json_jobs(std::string_view content, std::size_t start, Purpose purpose,
+                         const JobVisitor& visit);
+
+} // namespace sluarun::jobfile

@@ -1,0 +1,107 @@
+#include "runner/jobfile/job_file.hpp"
+
+#include "protocol/limits.hpp"
+#include "runner/jobfile/formats.hpp"
+#include "runner/jobfile/scanning.hpp"
+
+namespace sluarun::jobfile {
+namespace {
+
+bool says_no_jobs(std::string_view text) {
+    return trimmed(first_line(text)) == "No jobs in the system";
+}
+
+Result<> visit_jobs(std::string_view content, Purpose purpose, const JobVisitor& visit) {
+    if (content.size() > max_job_file_bytes)
+        return Error{formatted("it is larger than {} MiB", max_job_file_bytes / mebibyte)};
+    if (content.find('\0') != nowhere)
+        return Error{"it holds NUL bytes, so it is not UTF-8 text"};
+    content = without_byte_order_mark(content);
+    if (trimmed(content).empty())
+        return Error{"it is empty"};
+
+    const std::size_t start = find_line(content, 0, [](std::string_view text) {
+        return starts_scontrol_record(text) || starts_json(text);
+    });
+    if (purpose == Purpose::listing && contains(content.substr(0, start), " WorkDir="))
+        return Error{"it begins in the middle of a job, so jobs may be missing"};
+    if (start != nowhere)
+        return starts_json(content.substr(start))
+                   ? visit_json_jobs(content, start, purpose, visit)
+                   : visit_scontrol_jobs(content, start, purpose, visit);
+    if (find_line(content, 0, says_no_jobs) != nowhere)
+        return {};
+    return Error{formatted("it is neither JSON nor the text of 'scontrol show job': it begins {}",
+                           in_quotes(trimmed(first_line(trimmed(content)))))};
+}
+
+/// Counts a file's jobs, and keeps the first few ids for a message.
+class Census {
+public:
+    void add(std::uint32_t id) {
+        constexpr std::size_t most_shown = 8;
+        if (++count_ <= most_shown)
+            ids_ += formatted("{}{}", count_ > 1 ? ", " : "", id);
+        else if (count_ == most_shown + 1)
+            ids_ += ", ...";
+    }
+
+    std::size_t count() const { return count_; }
+    const std::string& ids() const { return ids_; }
+
+private:
+    std::size_t count_ = 0;
+    std::string ids_;
+};
+
+} // namespace
+
+Result<Job> read_job(std::string_view content, std::optional<std::uint32_t> job_id) {
+    Census census;
+    std::optional<Result<Job>> found;
+    const auto walked = visit_jobs(
+        content, Purpose::one_job, [&](std::uint32_t id, const ReadJob& read) -> Result<> {
+            census.add(id);
+            if (found && id == job_id)
+                return Error{formatted("it holds job {} more than once", id)};
+            if (!found && id == job_id.value_or(id))
+                found = read();
+            return {};
+        });
+    if (!walked)
+        return walked.error();
+    if (census.count() == 0)
+        return Error{"it holds no jobs"};
+    if (!found)
+        return Error{formatted("it holds no job {}, only {}", *job_id, census.ids())};
+    if (!job_id && census.count() > 1)
+        return Error{formatted("it holds {} jobs ({}): pick one with --job-id", census.count(),
+                               census.ids())};
+    return std::move(*found);
+}
+
+Result<std::vector<ListedJob>> read_job_list(std::string_view content) {
+    std::vector<ListedJob> jobs;
+    const auto walked = visit_jobs(
+        content, Purpose::listing, [&](std::uint32_t id, const ReadJob& read) -> Result<> {
+            const auto job = read();
+            if (!job)
+                return job.error();
+            const JobRecord& record = job->record;
+            if (!record.has("job_id"))
+                return Error{formatted("job number {} of the list has no job_id", jobs.size() + 1)};
+            jobs.push_back({
+                .job_id = id,
+                .job_state =
+                    record.has("job_state") ? record.integer("job_state") : job_state::running,
+                .restart_count = static_cast<std::uint32_t>(record.integer("restart_cnt")),
+                .sluid = record.sluid(),
+            });
+            return {};
+        });
+    if (!walked)
+        return walked.error();
+    return jobs;
+}
+
+} // namespace sluarun::jobfile

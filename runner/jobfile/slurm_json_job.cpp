@@ -1,0 +1,107 @@
+// A job in Slurm's JSON. Releases differ in how they wrap a value, and seldom in its key.
+#include "protocol/json.hpp"
+#include "runner/jobfile/json_job.hpp"
+#include "runner/jobfile/scanning.hpp"
+#include "runner/jobfile/slurm_names.hpp"
+#include "runner/jobfile/slurm_record.hpp"
+
+namespace sluarun::jobfile {
+namespace {
+
+Result<Value> value_at(const JsonObject& job, std::string_view path) {
+    if (path == "required_switches" && !job.has(path))
+        path = "minimum_switches"; // Before 24.11.
+    const std::size_t dot = path.find('.');
+    auto member = job.parse(path.substr(0, dot));
+    if (!member || dot == nowhere)
+        return member;
+    return member->at(path.substr(dot + 1));
+}
+
+/// From a bare value, a boolean, or {"set", "infinite", "number"}.
+Value unwrapped(const JobField& field, const Value& json) {
+    if (const bool* flag = json.as<bool>())
+        return *flag ? 1 : 0;
+    if (json.at("infinite") == true)
+        return infinite_of(field);
+    if (json.at("set") == false)
+        return field.unset && field.form != FieldForm::date ? no_val_of(field) : Value();
+    return json.at("set") == true ? json.at("number") : json;
+}
+
+std::int64_t integer_or_zero(const Value& json) {
+    const auto* integer = (json.as<Dictionary>() ? json.at("number") : json).as<std::int64_t>();
+    return integer ? *integer : 0;
+}
+
+Result<Value> named(FieldForm form, const Value& json) {
+    if (json.as<std::int64_t>() || json.is_null())
+        return json;
+    const List listed = json.as<List>() ? *json.as<List>() : List{json};
+    std::vector<std::string_view> names;
+    for (const Value& name : listed)
+        if (const auto* text = name.as<std::string>())
+            names.emplace_back(*text);
+    if (const auto number = number_named(form, names))
+        return Value(*number);
+    if (form == FieldForm::state)
+        return Error{formatted("{} is not a job state such as RUNNING", in_quotes(to_json(json)))};
+    return Value();
+}
+
+Result<Value> convert(const JsonObject& job, const JobField& field, const Value& json) {
+    switch (field.form) {
+    case FieldForm::state:
+    case FieldForm::reason:
+    case FieldForm::mail_events:
+    case FieldForm::profiles:
+    case FieldForm::exclusivity:
+        return named(field.form, json);
+    case FieldForm::niceness:
+        return Value(static_cast<std::int32_t>(integer_or_zero(json)) + nice_offset);
+    case FieldForm::wait_status:
+        if (json.at("status").is_null())
+            break; // Before 23.11, the status itself.
+        return Value(
+            wait_status(static_cast<std::uint8_t>(integer_or_zero(json.at("return_code"))),
+                        static_cast<std::uint8_t>(integer_or_zero(json.at("signal").at("id")))));
+    case FieldForm::specialized:
+        if (const auto threads = parse_number<std::uint16_t>(job.json("thread_spec")); threads > 0)
+            return Value(*threads | thread_spec_flag);
+        break;
+    default:
+        break;
+    }
+    return unwrapped(field, json);
+}
+
+} // namespace
+
+Result<Value> job_state_from_json(const Value& json) {
+    return named(FieldForm::state, json);
+}
+
+Result<Job> read_slurm_job(const JsonObject& object, Purpose purpose) {
+    Job job;
+    for (const JobField& field : job_fields) {
+        if (field.json_path.empty() || !is_wanted(field, purpose))
+            continue;
+        const auto json = value_at(object, field.json_path);
+        if (!json)
+            return json.error();
+        if (const auto stored = store(job.record, field, convert(object, field, *json)); !stored)
+            return stored.error();
+    }
+    if (!job.record.has("job_id") || !job.record.has("job_state"))
+        return Error{"it lacks job_id or job_state, so is not from scontrol, squeue or slurmrestd"};
+    if (purpose == Purpose::listing)
+        return job;
+    add_implied_fields(job);
+    if (!object.has("network"))
+        job.notes.emplace_back(
+            "Slurm's JSON has no network key before 23.02, so the job's network "
+            "is unknown; use the text of 'scontrol show job', or --set network=VALUE");
+    return job;
+}
+
+} // namespace sluarun::jobfile

@@ -11,7 +11,9 @@ bool says_no_jobs(std::string_view text) {
     return trimmed(first_line(text)) == "No jobs in the system";
 }
 
-Result<> visit_jobs(std::string_view content, Purpose purpose, const JobVisitor& visit) {
+enum class Format { scontrol, json };
+
+Result<Format> visit_jobs(std::string_view content, Purpose purpose, const JobVisitor& visit) {
     if (content.size() > max_job_file_bytes)
         return Error{formatted("it is larger than {} MiB", max_job_file_bytes / mebibyte)};
     if (content.find('\0') != nowhere)
@@ -25,14 +27,19 @@ Result<> visit_jobs(std::string_view content, Purpose purpose, const JobVisitor&
     });
     if (purpose == Purpose::listing && contains(content.substr(0, start), " WorkDir="))
         return Error{"it begins in the middle of a job, so jobs may be missing"};
-    if (start != nowhere)
-        return starts_json(content.substr(start))
-                   ? visit_json_jobs(content, start, purpose, visit)
-                   : visit_scontrol_jobs(content, start, purpose, visit);
-    if (find_line(content, 0, says_no_jobs) != nowhere)
-        return {};
-    return Error{formatted("it is neither JSON nor the text of 'scontrol show job': it begins {}",
-                           in_quotes(trimmed(first_line(trimmed(content)))))};
+    if (start == nowhere && find_line(content, 0, says_no_jobs) != nowhere)
+        return Format::scontrol;
+    if (start == nowhere)
+        return Error{
+            formatted("it is neither JSON nor the text of 'scontrol show job': it begins {}",
+                      in_quotes(trimmed(first_line(trimmed(content)))))};
+
+    const bool is_json = starts_json(content.substr(start));
+    const auto walked =
+        (is_json ? visit_json_jobs : visit_scontrol_jobs)(content, start, purpose, visit);
+    if (!walked)
+        return walked.error();
+    return is_json ? Format::json : Format::scontrol;
 }
 
 /// Counts a file's jobs, and keeps the first few ids for a message.
@@ -74,9 +81,18 @@ Result<Job> read_job(std::string_view content, std::optional<std::uint32_t> job_
         return Error{"it holds no jobs"};
     if (!found)
         return Error{formatted("it holds no job {}, only {}", *job_id, census.ids())};
-    if (!job_id && census.count() > 1)
-        return Error{formatted("it holds {} jobs ({}): pick one with --job-id", census.count(),
-                               census.ids())};
+    if (census.count() == 1)
+        return std::move(*found);
+
+    // A flawless imitation of a whole record is byte for byte the text of two jobs.
+    constexpr std::string_view caution = "in scontrol's text, a job's name or comment can forge a "
+                                         "further job, which --json rules out";
+    const bool may_be_forged = *walked == Format::scontrol;
+    if (!job_id)
+        return Error{formatted("it holds {} jobs ({}): pick one with --job-id{}", census.count(),
+                               census.ids(), may_be_forged ? formatted("; {}", caution) : "")};
+    if (*found && may_be_forged)
+        (*found)->notes.emplace_back(caution);
     return std::move(*found);
 }
 

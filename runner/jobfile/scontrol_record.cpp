@@ -1,5 +1,6 @@
 #include "runner/jobfile/scontrol_record.hpp"
 
+#include "protocol/limits.hpp"
 #include "runner/jobfile/scanning.hpp"
 #include "runner/jobfile/scontrol_keys.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 using Mark = ScontrolRecord::Mark;
 using Keys = std::bitset<scontrol_keys.size()>;
 
+constexpr std::size_t max_record_bytes = 4 * mebibyte;
 constexpr std::size_t max_marks = 10'000;
 
 constexpr std::size_t key_named(std::string_view name) {
@@ -107,6 +109,8 @@ std::string_view before_unknown_key(std::string_view value) {
 } // namespace
 
 Result<ScontrolRecord> ScontrolRecord::parse(std::string_view text) {
+    if (text.size() > max_record_bytes)
+        return Error{formatted("is larger than {} MiB", max_record_bytes / mebibyte)};
     const std::vector<Mark> marks = find_marks(text);
     if (marks.size() > max_marks)
         return Error{formatted("has more than {} keys", max_marks)};

@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# What demo, test and lint share: the packages that each needs, and the build folder.
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+build=$root/build
+
+build_packages=(g++ cmake ninja-build pkg-config libboost1.81-dev liblua5.4-dev nlohmann-json3-dev
+    libcli11-dev libfmt-dev libsqlite3-dev libyaml-cpp-dev libsodium-dev)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev lua5.4 lua-socket lua-cjson lua-sec
+    openssl sqlite3 slurm-wlm libslurm-dev munge iproute2)
+lint_packages=(clang-format-19 clang-tidy-19 lua-check shellcheck mandoc)
+
+say() {
+    echo "${0##*/}: $*" >&2
+}
+
+is_installed() {
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# Runs as root. Debian starts a service as it installs it, unless policy-rc.d forbids that, and
+# enables it for the next boot.
+install_without_services() (
+    set -eu
+    policy=/usr/sbin/policy-rc.d
+    if [[ ! -e $policy ]]; then
+        trap 'rm -f "$policy"' EXIT
+        printf '#!/bin/sh\nexit 101\n' >"$policy"
+        chmod +x "$policy"
+    fi
+    new_services=()
+    for service in munge slurmctld slurmd; do
+        is_installed "$service" || new_services+=("$service")
+    done
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
+    for service in "${new_services[@]}"; do
+        if is_installed "$service" && command -v systemctl >/dev/null; then
+            systemctl --quiet disable "$service"
+            [[ ! -d /run/systemd/system ]] || systemctl stop "$service"
+        fi
+    done
+)
+
+# usage: need build|test|lint
+need() {
+    local packages=("${build_packages[@]}") missing=() package
+    [[ $1 == build ]] || packages+=("${test_packages[@]}")
+    [[ $1 != lint ]] || packages+=("${lint_packages[@]}")
+    if ! command -v dpkg-query >/dev/null; then
+        say "this is not Debian, so assuming that you have the equivalents of: ${packages[*]}"
+        return
+    fi
+    for package in "${packages[@]}"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    if ((${#missing[@]} == 0)); then
+        return
+    elif ((EUID == 0)); then
+        say "installing ${missing[*]}"
+        install_without_services "${missing[@]}"
+    elif command -v sudo >/dev/null; then
+        say "installing, with sudo, ${missing[*]}"
+        sudo bash -c "$(declare -f is_installed install_without_services)
+            install_without_services \"\$@\"" install "${missing[@]}"
+    else
+        say "there is no sudo; as root, run: apt-get install ${missing[*]}"
+        exit 1
+    fi
+}
+
+# usage: configure [CMAKE_OPTION...]
+configure() {
+    local generator=(-G Ninja)
+    [[ ! -e $build/CMakeCache.txt ]] || generator=() # A folder keeps the one it was made with.
+    cmake -S "$root" -B "$build" "${generator[@]}" --log-level=WARNING "$@" >&2
+}
+
+compile() {
+    say "building in $build"
+    cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+}

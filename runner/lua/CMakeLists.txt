@@ -1,0 +1,27 @@
+add_library(lua_side STATIC
+  allocator.cpp
+  definitions.cpp
+  documents.cpp
+  failure.cpp
+  from_lua.cpp
+  interpreter.cpp
+  kind.cpp
+  logging.cpp
+  machine.cpp
+  os_exit.cpp
+  protect.cpp
+  proxies.cpp
+  slurm_constants.cpp
+  slurm_table.cpp
+  sluarun_table.cpp
+  switch_kind.cpp
+  to_lua.cpp
+  yaml_reader.cpp
+  yaml_scalar.cpp
+  yaml_writer.cpp
+)
+target_link_libraries(lua_side PUBLIC protocol PRIVATE Lua Yaml)
+
+# C modules such as cjson do not link Lua: they look for it in the program that loads them.
+target_link_options(lua_side INTERFACE
+  "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/lua_api.list")

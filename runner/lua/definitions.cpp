@@ -1,0 +1,77 @@
+#include "runner/lua/definitions.hpp"
+
+#include "runner/lua/failure.hpp"
+#include "runner/lua/from_lua.hpp"
+#include "runner/lua/protect.hpp"
+
+#include <algorithm>
+
+namespace sluarun::lua {
+namespace {
+
+constexpr const char* builtins_key = "sluarun.builtins";
+
+// These two look at the name and the value that lua_next has pushed.
+
+bool is_definition(lua_State* state, int builtins) {
+    const auto name = read_string(state, -2);
+    if (!name || name->find('\0') != std::string_view::npos)
+        return false;
+    lua_getfield(state, builtins, lua_tostring(state, -2));
+    const bool is_builtin = lua_rawequal(state, -1, -2);
+    lua_pop(state, 1);
+    return !is_builtin && is_callable(state);
+}
+
+int line_of_definition(lua_State* state) {
+    if (!lua_isfunction(state, -1))
+        return 0;
+    lua_Debug function;
+    lua_pushvalue(state, -1);
+    lua_getinfo(state, ">S", &function);
+    return std::max(function.linedefined, 0);
+}
+
+void push_definitions(lua_State* state) {
+    enum Slot { definitions = 1, builtins, globals };
+    lua_newtable(state);
+    lua_getfield(state, LUA_REGISTRYINDEX, builtins_key);
+    lua_pushglobaltable(state);
+    for (lua_pushnil(state); lua_next(state, globals); lua_pop(state, 1))
+        if (is_definition(state, builtins)) {
+            lua_pushinteger(state, line_of_definition(state));
+            lua_setfield(state, definitions, lua_tostring(state, -3));
+        }
+    lua_settop(state, definitions);
+}
+
+} // namespace
+
+void remember_builtins(lua_State* state) {
+    lua_newtable(state);
+    lua_pushglobaltable(state);
+    for (lua_pushnil(state); lua_next(state, -2);)
+        lua_setfield(state, -4, lua_tostring(state, -2));
+    lua_pop(state, 1);
+    lua_setfield(state, LUA_REGISTRYINDEX, builtins_key);
+}
+
+bool is_callable(lua_State* state) {
+    if (luaL_getmetafield(state, -1, "__call") == LUA_TNIL)
+        return lua_isfunction(state, -1);
+    lua_pop(state, 1);
+    return true;
+}
+
+Outcome list_definitions(lua_State* state) {
+    if (!protect(state, [state] { push_definitions(state); }))
+        return take_failure(state, Ending::load_failed);
+    auto definitions = read_value(state, -1, "_G", outcome_limits);
+    lua_pop(state, 1);
+    if (!definitions)
+        return Outcome::of(Ending::load_failed, definitions.error().message);
+    return {.ending = Ending::returned,
+            .value = definitions->as<Dictionary>() ? std::move(*definitions) : Dictionary()};
+}
+
+} // namespace sluarun::lua

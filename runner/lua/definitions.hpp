@@ -1,0 +1,19 @@
+// Finds the global functions that a script defined.
+#pragma once
+
+#include "protocol/outcome.hpp"
+
+#include <lua.hpp>
+
+namespace sluarun::lua {
+
+/// Notes the globals that are there before any script. May raise.
+void remember_builtins(lua_State* state);
+
+/// Whether the value on top of the stack can be called. May raise.
+bool is_callable(lua_State* state);
+
+/// Its value is a dictionary from each name to the line of its definition, or 0 if it has none.
+Outcome list_definitions(lua_State* state);
+
+} // namespace sluarun::lua

@@ -1,0 +1,71 @@
+// slurm.to_json, from_json, to_yaml and from_yaml.
+#include "protocol/json.hpp"
+#include "protocol/text.hpp"
+#include "runner/lua/from_lua.hpp"
+#include "runner/lua/globals.hpp"
+#include "runner/lua/protect.hpp"
+#include "runner/lua/yaml.hpp"
+
+namespace sluarun::lua {
+namespace {
+
+struct Format {
+    std::string_view mime_type;
+    bool only_finite;
+    std::string (*write)(const Value&);
+    Result<Value> (*parse)(std::string_view);
+};
+
+std::string to_indented_json(const Value& value) {
+    return to_json(value, JsonLayout::indented);
+}
+
+constexpr Format json{"application/json", true, to_indented_json, parse_json};
+constexpr Format yaml{"application/x-yaml", false, to_yaml, parse_yaml};
+
+template <const Format& format>
+Result<Value> write_document(lua_State* state) {
+    if (lua_gettop(state) == 0)
+        lua_pushnil(state);
+    const auto value = read_value(state, -1, "value",
+                                  {.bytes = max_document_bytes,
+                                   .bytes_per_entry = document_entry_bytes,
+                                   .only_finite = format.only_finite});
+    if (!value)
+        return Error{
+            formatted("Conversion to {} failed: {}", format.mime_type, value.error().message)};
+    return format.write(*value);
+}
+
+Result<Value> parse_last_argument(lua_State* state, const Format& format) {
+    const auto text = lua_gettop(state) > 0 ? read_text(state, -1) : std::nullopt;
+    if (!text)
+        return Error{"the argument is not a string"};
+    if (text->size() > max_document_bytes)
+        return Error{formatted("it is over the limit of {} MiB", max_document_bytes / mebibyte)};
+    return format.parse(*text);
+}
+
+template <const Format& format>
+Result<Value> parse_document(lua_State* state) {
+    auto value = parse_last_argument(state, format);
+    if (!value)
+        return Error{
+            formatted("Conversion from {} failed: {}", format.mime_type, value.error().message)};
+    return value;
+}
+
+} // namespace
+
+void add_documents(lua_State* state) {
+    constexpr luaL_Reg functions[] = {
+        {"to_json", native<write_document<json>>},
+        {"to_yaml", native<write_document<yaml>>},
+        {"from_json", native<parse_document<json>>},
+        {"from_yaml", native<parse_document<yaml>>},
+        {},
+    };
+    luaL_setfuncs(state, functions, 0);
+}
+
+} // namespace sluarun::lua

@@ -1,0 +1,29 @@
+#include "protocol/hostlist.hpp"
+#include "protocol/text.hpp"
+#include "runner/lua/from_lua.hpp"
+#include "runner/lua/globals.hpp"
+#include "runner/lua/protect.hpp"
+
+namespace sluarun::lua {
+namespace {
+
+Result<Value> hostlist(lua_State* state) {
+    const auto expression = read_string(state, 1);
+    if (!expression)
+        return Error{formatted("bad argument #1 to 'hostlist' (string expected, got {})",
+                               luaL_typename(state, 1))};
+    auto hosts = expand_hostlist(*expression);
+    if (!hosts)
+        return hosts.error();
+    return List(std::make_move_iterator(hosts->begin()), std::make_move_iterator(hosts->end()));
+}
+
+} // namespace
+
+void push_sluarun_table(lua_State* state) {
+    lua_createtable(state, 0, 3); // With room for `attempt` and `dry_run`, which a call sets.
+    lua_pushcfunction(state, native<hostlist>);
+    lua_setfield(state, -2, "hostlist");
+}
+
+} // namespace sluarun::lua

@@ -8,9 +8,15 @@
 namespace sluarun::jobfile {
 namespace {
 
+constexpr std::pair<std::string_view, std::string_view> older_keys[] = {
+    {"required_switches", "minimum_switches"},          // Before 24.11.
+    {"cpu_frequency_minimum", "cpu_frequency_minumum"}, // 22.05 has the value under this spelling.
+};
+
 Result<Value> value_at(const JsonObject& job, std::string_view path) {
-    if (path == "required_switches" && !job.has(path))
-        path = "minimum_switches"; // Before 24.11.
+    for (const auto& [key, older] : older_keys)
+        if (path == key && job.has(older))
+            path = older;
     const std::size_t dot = path.find('.');
     auto member = job.parse(path.substr(0, dot));
     if (!member || dot == nowhere)

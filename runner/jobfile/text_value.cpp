@@ -88,7 +88,7 @@ Number mebibytes(std::string_view text) {
     constexpr std::string_view units = "MGTP";
     const std::size_t unit = units.find(text.back());
     const auto amount = parse_number<double>(text.substr(0, text.size() - (unit != nowhere)));
-    if (!amount || !(*amount >= 0 && *amount <= infinite))
+    if (!amount || std::isnan(*amount) || *amount < 0 || *amount > infinite)
         return std::nullopt;
     return std::llround(std::ldexp(*amount, unit == nowhere ? 0 : 10 * static_cast<int>(unit)));
 }
@@ -125,7 +125,8 @@ Result<Value> gres_by_node(std::string_view text) {
                 return counted.error();
             nodes = *counted;
         } else if (word.starts_with(gres_key)) {
-            if ((bytes += nodes * word.size()) > max_message_bytes)
+            bytes += nodes * word.size();
+            if (bytes > max_message_bytes)
                 return Error{
                     formatted("the nodes' GRES exceed {} MiB", max_message_bytes / mebibyte)};
             details.insert(details.end(), nodes, word.substr(gres_key.size()));

@@ -153,6 +153,7 @@ TEST_F(JobFile, OtherSpellingsInJsonGiveSlurmsValues) {
         {R"("thread_spec": 2)", R"("thread_spec": 32766)", "core_spec", "65534"},
         {R"(0, "thread_spec": 2)", R"(4, "thread_spec": 0)", "core_spec", "4"},
         {R"("nice": -5)", R"("nice": null)", "nice", "2147483648"},
+        {"frequency_minimum", "frequency_minumum", "cpu_freq_min", "1200000"},
         {"required_switches", "minimum_switches", "req_switch", "2"},
         {R"("exit_code": {)", R"("exit_code": 256, "other": {)", "exit_code", "256"},
         {R"("extra")", R"("profile": ["ENERGY", "TASK"], "extra")", "profile", "6"},
@@ -242,9 +243,8 @@ TEST_F(JobFile, NoRunOfCopiedLinesInAUsersTextChangesTheNetworkOrTheList) {
 }
 
 TEST_F(JobFile, SeveralJobsNeedAnId) {
-    const std::string second = with(job_json, R"("job_id": 42)", R"("job_id": 43)");
-    for (const std::string& content :
-         {job_text + text_of_job(43), reply(job_json + "," + second)}) {
+    const std::string both = job_json + "," + with(job_json, R"("job_id": 42)", R"("job_id": 43)");
+    for (const std::string& content : {job_text + text_of_job(43), reply(both)}) {
         EXPECT_THAT(field(content, "job_id"), AllOf(HasSubstr("42, 43"), HasSubstr("--job-id")));
         EXPECT_EQ(field(content, "job_id", 43), "43");
         EXPECT_EQ(field(content, "job_id", 44), "it holds no job 44, only 42, 43");

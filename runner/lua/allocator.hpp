@@ -18,6 +18,7 @@ public:
 
     std::size_t limit() const { return limit_; }
     bool has_refused() const { return has_refused_; }
+    void forget_refusals() { has_refused_ = false; }
 
 private:
     void* resize(void* block, std::size_t old_size, std::size_t new_size);

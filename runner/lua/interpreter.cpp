@@ -206,6 +206,7 @@ void Interpreter::enter_child(Process& process) {
 
 Outcome Interpreter::call(const Invocation& invocation, const HostContext& context) {
     lua_State* state = state_->machine.state();
+    state_->machine.recover_memory();
     std::optional<Outcome> failure = state_->load(invocation, context);
     if (invocation.function.empty())
         return failure ? std::move(*failure) : list_definitions(state);

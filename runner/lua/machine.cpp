@@ -29,6 +29,13 @@ void Machine::log(LogLevel level, std::string_view text) const noexcept {
         process_->log(level, text);
 }
 
+// Lua collects by itself when an allocation fails, but not when it is a string buffer's.
+void Machine::recover_memory() {
+    if (allocator_.has_refused())
+        lua_gc(state_, LUA_GCCOLLECT);
+    allocator_.forget_refusals();
+}
+
 // After the finalizers, lua_close frees every object. That writes to all the pages that a child
 // shares with the fork server, and so costs more than a whole call. We leave before it starts.
 void Machine::run_finalizers() {

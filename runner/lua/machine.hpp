@@ -24,6 +24,9 @@ public:
     lua_State* state() const { return state_; }
     const Allocator& allocator() const { return allocator_; }
 
+    /// Clears away what a call that reached the memory limit left behind.
+    void recover_memory();
+
     void attach(Process& process) { process_ = &process; }
     Process* process() const { return process_; }
     void log(LogLevel level, std::string_view text) const noexcept;

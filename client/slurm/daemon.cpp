@@ -1,0 +1,48 @@
+#include "client/slurm/daemon.hpp"
+
+#include "client/slurm/release.hpp"
+#include "client/slurm/site_settings.hpp"
+#include "protocol/text.hpp"
+
+#include <slurm/spank.h>
+
+extern "C" slurm_conf_t slurm_conf;
+
+namespace sluarun::slurm {
+namespace {
+
+std::string text_of(const char* text) {
+    return text ? text : "";
+}
+
+} // namespace
+
+void log(LogLevel level, std::string_view line) {
+    constexpr std::array writers{::slurm_error,  ::slurm_info,   ::slurm_verbose, ::slurm_debug,
+                                 ::slurm_debug2, ::slurm_debug3, ::slurm_debug3};
+    writers.at(static_cast<std::size_t>(level))("sluarun: %s", printable(line).c_str());
+}
+
+SlurmConfig SlurmConfig::current() {
+    // A slurmstepd that was handed its configuration knows the file only from its environment.
+    const char* file = slurm_conf.slurm_conf ? slurm_conf.slurm_conf : std::getenv("SLURM_CONF");
+    std::error_code ignored;
+    return {.folder = std::filesystem::absolute(text_of(file), ignored).parent_path(),
+            .cluster = text_of(slurm_conf.cluster_name),
+            .slurm_user = slurm_conf.slurm_user_id,
+            .state_save_location = text_of(slurm_conf.state_save_location),
+            .spool_pattern = text_of(slurm_conf.slurmd_spooldir),
+            .process_tracker = text_of(slurm_conf.proctrack_type)};
+}
+
+bool has_node_scripts() {
+    return slurm_conf.prolog || slurm_conf.epilog;
+}
+
+Result<Settings> site_settings(const SlurmConfig& config) {
+    if (config.folder.empty())
+        return find_settings({"/etc/sluarun"});
+    return find_settings({config.folder, "/etc/sluarun"});
+}
+
+} // namespace sluarun::slurm

@@ -1,0 +1,38 @@
+// The Slurm daemon that has loaded us: its log and its configuration.
+#pragma once
+
+#include "protocol/settings.hpp"
+
+#include <dlfcn.h>
+#include <sys/types.h>
+
+namespace sluarun::slurm {
+
+void log(LogLevel level, std::string_view line);
+
+/// A copy of what we use of slurm.conf.
+struct SlurmConfig {
+    std::filesystem::path folder;
+    std::string cluster;
+    uid_t slurm_user = 0;
+    std::string state_save_location;
+    std::string spool_pattern;
+    std::string process_tracker;
+
+    /// Not while the daemon may be rereading the file.
+    static SlurmConfig current();
+};
+
+/// Whether nodes run a Prolog or Epilog, as of the last reconfigure.
+bool has_node_scripts();
+
+Result<Settings> site_settings(const SlurmConfig& config);
+
+/// Null if the daemon has no such symbol. Linking to one that only some daemons have would keep
+/// the others from loading us.
+template <typename T>
+T* daemon_symbol(const char* name) {
+    return reinterpret_cast<T*>(::dlsym(RTLD_DEFAULT, name));
+}
+
+} // namespace sluarun::slurm

@@ -1,0 +1,12 @@
+// Slurm's description of a job, in our terms.
+#pragma once
+
+#include "client/slurm/release.hpp"
+#include "protocol/reconcile.hpp"
+
+namespace sluarun::slurm {
+
+JobRecord record_of(const job_info_t& job);
+ListedJob listing_of(const job_info_t& job);
+
+} // namespace sluarun::slurm

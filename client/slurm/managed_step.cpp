@@ -1,0 +1,109 @@
+#include "client/slurm/managed_step.hpp"
+
+#include "client/slurm/site_settings.hpp"
+#include "protocol/text.hpp"
+
+namespace sluarun::slurm {
+namespace {
+
+Result<> verdict(std::string_view function, const Outcome& outcome) {
+    if (judge_step(outcome) == slurm_success)
+        return {};
+    return Error{formatted("{}: {}", function, describe(outcome))};
+}
+
+/// Slurm signals all that it tracks of a step when the job ends, which is often just now.
+bool was_cut_off(const Outcome& outcome) {
+    return outcome.ending == Ending::lost || outcome.ending == Ending::cancelled ||
+           outcome.ending == Ending::not_run;
+}
+
+} // namespace
+
+ManagedStep::ManagedStep(SlurmConfig config, std::uint32_t job_id, StepKind kind, ManagedJob job)
+    : config_(std::move(config)), kind_(kind), step_{job_id, job.parcel.sluid},
+      job_(std::move(job)) {
+    if (kind != StepKind::batch)
+        step_.partition = job_.partition;
+}
+
+Result<> ManagedStep::preinit() {
+    if (kind_ != StepKind::normal)
+        return {};
+    Result<> result = verdict(switch_function::step_preinit, call(switch_function::step_preinit));
+    owes_postfini_ = static_cast<bool>(result);
+    if (!result)
+        client_.reset();
+    return result;
+}
+
+Result<> ManagedStep::init(const std::function<void(const Environment&)>& apply) {
+    if (kind_ != StepKind::normal) {
+        const Result<> started = start_runner();
+        const auto script = started ? client_->inspect() : started.error();
+        if (!script || !script->facts.affirms(switch_function::setup_special_steps))
+            client_.reset();
+        if (!script)
+            return script.error();
+        if (!client_)
+            return verdict("loading the script", script->outcome);
+    }
+    const Outcome outcome = call(switch_function::step_init);
+    apply(step_environment(outcome));
+
+    if (const auto script = client_ ? client_->script_facts() : std::nullopt)
+        owes_postfini_ = owes_postfini_ && script->defines(switch_function::step_postfini);
+    // Nothing outlives the tasks in a step's cgroup, and Slurm sleeps while anything there dies.
+    if (!owes_postfini_ || config_.process_tracker == "proctrack/cgroup")
+        client_.reset();
+    return verdict(switch_function::step_init, outcome);
+}
+
+void ManagedStep::postfini() {
+    if (!std::exchange(owes_postfini_, false))
+        return;
+    Outcome outcome = call(switch_function::step_postfini);
+    for (int repeats = 2; repeats > 0 && was_cut_off(outcome); --repeats) {
+        client_.reset();
+        outcome = call(switch_function::step_postfini);
+    }
+    client_.reset();
+    if (judge_step(outcome) == slurm_success)
+        return;
+
+    const std::string reason = postfini_reason(step_.job_id, describe(outcome));
+    log(LogLevel::error, formatted("draining this node: {}", reason));
+    const auto drained =
+        change_nodes({node_name()}, {NodeChange::Action::drain, reason}, persist_on_node);
+    if (!drained)
+        log(LogLevel::error, drained.error().message);
+}
+
+Result<> ManagedStep::start_runner() {
+    if (client_)
+        return {};
+    auto client = Client::open({.settings = for_step(job_.settings),
+                                .context = {.cluster = config_.cluster},
+                                .hooks = {.log = log},
+                                .mirror_runs = false});
+    if (!client)
+        return client.error();
+    if (const auto connected = (*client)->wait_until_connected(); !connected)
+        return connected.error();
+    client_ = std::move(*client);
+    resident_ = client_->new_resident();
+    return {};
+}
+
+Outcome ManagedStep::call(std::string_view function) {
+    if (const auto started = start_runner(); !started)
+        return Outcome::of(Ending::not_run, started.error().message);
+    return client_->call_and_wait(
+        {.invocation = step_invocation(function, step_, job_.parcel.jobinfo),
+         .resident = resident_,
+         .ends_resident = function == switch_function::step_postfini,
+         .job_id = step_.job_id,
+         .sluid = step_.sluid});
+}
+
+} // namespace sluarun::slurm

@@ -1,0 +1,88 @@
+#include "client/slurm/node_job.hpp"
+
+#include "client/slurm/admin_comment.hpp"
+#include "client/slurm/job_cache.hpp"
+
+#include <unistd.h>
+
+#include <climits>
+#include <random>
+#include <thread>
+
+namespace sluarun::slurm {
+namespace {
+
+std::string short_host_name() {
+    std::array<char, HOST_NAME_MAX + 1> name{};
+    ::gethostname(name.data(), name.size() - 1);
+    const std::string_view whole = name.data();
+    return std::string(whole.substr(0, whole.find('.')));
+}
+
+JobCache cache_of(const SlurmConfig& config, std::uint32_t job_id) {
+    return {config.spool_pattern, node_name(), short_host_name(), job_id};
+}
+
+Result<JobRecord> load_what_steps_need(std::uint32_t job_id) {
+    const auto job = load_job(job_id, persist_on_node);
+    if (!job)
+        return job.error();
+    JobRecord needed;
+    for (const FieldId field : std::initializer_list<FieldId>{
+             "job_id", "restart_cnt", "submit_time", "user_id", "partition", "admin_comment"})
+        needed.set(field, job->get(field));
+    return needed;
+}
+
+} // namespace
+
+std::string node_name() {
+    // The daemon's own environment, which is not the job's.
+    const char* name = std::getenv("SLURMD_NODENAME");
+    return name ? name : short_host_name();
+}
+
+bool persist_on_node(int failures) {
+    constexpr int most_attempts = 5;
+    if (failures >= most_attempts)
+        return false;
+    std::random_device randomness;
+    const int longest = 1000 << failures;
+    std::this_thread::sleep_for(
+        std::chrono::milliseconds(std::uniform_int_distribution(longest / 4, longest)(randomness)));
+    return true;
+}
+
+Result<std::optional<ManagedJob>> look_up_job(const SlurmConfig& config, std::uint32_t job_id,
+                                              std::int64_t claimed_restart_count) {
+    const auto job = cache_of(config, job_id).get(claimed_restart_count, [&] {
+        return load_what_steps_need(job_id);
+    });
+    if (!job)
+        return job.error();
+    const auto sealed = AdminComment::parse(job->text("admin_comment")).our_part;
+    if (!sealed)
+        return std::nullopt;
+
+    auto settings = site_settings(config);
+    if (!settings)
+        return settings.error();
+    const auto key = SealingKey::load(settings->key_file, config.slurm_user);
+    if (!key)
+        return key.error();
+    auto parcel = key->open(*sealed, run_identity(config.cluster, *job));
+    if (!parcel)
+        return parcel.error();
+    return ManagedJob{std::move(*settings), std::move(*parcel),
+                      std::string(job->text("partition"))};
+}
+
+void forget_job(const SlurmConfig& config, std::uint32_t job_id) {
+    cache_of(config, job_id).remove();
+}
+
+void forget_all_jobs(const SlurmConfig& config) {
+    JobCache::remove_all(config.spool_pattern, short_host_name());
+}
+
+} // namespace sluarun::slurm

@@ -1,0 +1,30 @@
+// What a node can learn about a job: whether it is managed, and with what jobinfo.
+#pragma once
+
+#include "client/slurm/daemon.hpp"
+#include "client/slurm/requests.hpp"
+#include "client/slurm/seal.hpp"
+
+namespace sluarun::slurm {
+
+/// This node's name in Slurm.
+std::string node_name();
+
+/// A few tries, spread at random so that a job's nodes do not all come back at once.
+bool persist_on_node(int failures);
+
+struct ManagedJob {
+    Settings settings;
+    Parcel parcel;
+    std::string partition;
+};
+
+/// Nothing if the controller left no jobinfo for the steps. `claimed_restart_count` is the job's
+/// own word, and can only cause the controller to be asked again.
+Result<std::optional<ManagedJob>> look_up_job(const SlurmConfig& config, std::uint32_t job_id,
+                                              std::int64_t claimed_restart_count);
+
+void forget_job(const SlurmConfig& config, std::uint32_t job_id);
+void forget_all_jobs(const SlurmConfig& config);
+
+} // namespace sluarun::slurm

@@ -1,0 +1,67 @@
+// All that differs between the public headers of Slurm 22.05 to 26.05.
+#pragma once
+
+#include "protocol/job_record.hpp"
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <slurm/slurm_version.h>
+
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(22, 5, 0)
+#error "sluarun's plugins need Slurm 22.05 or later"
+#endif
+
+namespace sluarun::slurm::release {
+
+/// The id in a job's record or in a request to change it.
+template <typename Job>
+auto& job_id(Job& job) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+    return job.step_id.job_id;
+#else
+    return job.job_id;
+#endif
+}
+
+inline int load_job(job_info_msg_t** jobs, std::uint32_t id, std::uint16_t flags) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+    slurm_step_id_t whole_job{};
+    whole_job.job_id = id;
+    whole_job.step_id = NO_VAL;
+    whole_job.step_het_comp = NO_VAL;
+    return ::slurm_load_job(jobs, whole_job, flags);
+#else
+    return ::slurm_load_job(jobs, id, flags);
+#endif
+}
+
+/// Slurm's own name for the run, where it has one.
+template <typename Job>
+Sluid sluid(const Job& job) {
+    if constexpr (requires { job.step_id.sluid; })
+        return static_cast<Sluid>(job.step_id.sluid);
+    else
+        return Sluid::none;
+}
+
+/// Sets the fields that only some releases have.
+template <typename Job>
+void add_newer_fields(JobRecord& record, const Job& job) {
+    if constexpr (requires { job.container_id; })
+        if (job.container_id)
+            record.set("container_id", job.container_id);
+
+    if constexpr (requires { job.exclusive + job.oversubscribe; }) {
+        record.set("exclusive", job.exclusive);
+        record.set("oversubscribe", job.oversubscribe);
+    } else {
+        // One number stands for both: 0 whole nodes, 1 may share, 2 to 4 whole nodes by user, MCS
+        // label or topology, and unset for what the partition says.
+        const bool unset = job.shared == NO_VAL16;
+        const bool may_share = job.shared == 1;
+        record.set("exclusive", unset || may_share ? 0 : std::max<int>(job.shared, 1));
+        record.set("oversubscribe", unset ? 2 : int{may_share});
+    }
+}
+
+} // namespace sluarun::slurm::release

@@ -1,0 +1,17 @@
+// Finds a site's sluarun.conf, and fits it to the controller or to a node.
+#pragma once
+
+#include "protocol/settings.hpp"
+
+#include <vector>
+
+namespace sluarun::slurm {
+
+/// From the first of `folders` that has a sluarun.conf. Without any, the defaults, with the files
+/// of the first that has a switch.lua.
+Result<Settings> find_settings(const std::vector<std::filesystem::path>& folders);
+
+Settings for_controller(Settings settings, const std::filesystem::path& state_save_location);
+Settings for_step(Settings settings);
+
+} // namespace sluarun::slurm

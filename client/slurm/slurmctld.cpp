@@ -1,0 +1,78 @@
+#include "client/slurm/slurmctld.hpp"
+
+#include "client/slurm/daemon.hpp"
+#include "client/slurm/requests.hpp"
+#include "protocol/text.hpp"
+
+namespace sluarun::slurm {
+namespace {
+
+std::string_view variable(char** variables, std::string_view name_and_equals) {
+    for (; variables && *variables; ++variables)
+        if (const std::string_view entry = *variables; entry.starts_with(name_and_equals))
+            return entry.substr(name_and_equals.size());
+    return {};
+}
+
+} // namespace
+
+bool Slurmctld::is_this_process() {
+    const auto running_in_slurmctld = daemon_symbol<bool()>("running_in_slurmctld");
+    return running_in_slurmctld && running_in_slurmctld();
+}
+
+Result<Slurmctld> Slurmctld::bind() {
+    Slurmctld bound;
+    const char* missing = nullptr;
+    const auto need = [&]<typename T>(T*& pointer, const char* name) {
+        pointer = daemon_symbol<T>(name);
+        if (!pointer)
+            missing = name;
+    };
+    need(bound.control_time_, "control_time");
+    need(bound.job_variables_, "job_common_env_vars");
+    need(bound.free_variables_, "env_array_free");
+    need(bound.drain_nodes_, "drain_nodes");
+    bound.is_node_down_ = daemon_symbol<bool(char*)>("is_node_down");
+    // 22.05 hands no callbacks to a plugin that a reconfigure has added.
+    bound.callbacks_ = {daemon_symbol<Callback>("prep_prolog_slurmctld_callback"),
+                        daemon_symbol<Callback>("prep_epilog_slurmctld_callback")};
+    if (missing)
+        return Error{formatted("this slurmctld does not export {}", missing)};
+    return bound;
+}
+
+bool Slurmctld::in_control() const {
+    return __atomic_load_n(control_time_, __ATOMIC_RELAXED) != 0;
+}
+
+JobNotice Slurmctld::notice_of(OpaqueJob* job) const {
+    char** variables = job_variables_(job, false);
+    JobNotice notice{parse_number<std::uint32_t>(variable(variables, "SLURM_JOB_ID=")).value_or(0),
+                     std::string(variable(variables, "SLURM_JOB_NODELIST="))};
+    free_variables_(variables);
+    if (notice.nodes == "(null)")
+        notice.nodes.clear();
+    return notice;
+}
+
+void Slurmctld::drain(const NodeNames& nodes, std::string reason, uid_t by) const {
+    // A node that is down keeps its reason, so we could never tell that the drain was ours.
+    NodeNames up;
+    for (std::string node : nodes)
+        if (!is_node_down_ || !is_node_down_(node.data()))
+            up.push_back(std::move(node));
+    if (!up.empty())
+        drain_nodes_(comma_separated(up).data(), reason.empty() ? nullptr : reason.data(), by);
+}
+
+void Slurmctld::answer_prolog(std::uint32_t job_id, bool succeeded) const {
+    constexpr int exited_with_one = 1 << 8;
+    callbacks_.prolog(succeeded ? 0 : exited_with_one, job_id, false);
+}
+
+void Slurmctld::answer_epilog(std::uint32_t job_id) const {
+    callbacks_.epilog(0, job_id, false);
+}
+
+} // namespace sluarun::slurm

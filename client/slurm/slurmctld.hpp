@@ -1,0 +1,55 @@
+// The few things that we use of slurmctld beyond its public API, found by name when it loads us.
+#pragma once
+
+#include "client/slurm/drain_book.hpp"
+#include "protocol/result.hpp"
+
+#include <sys/types.h>
+
+#include <ctime>
+
+namespace sluarun::slurm {
+
+/// Slurm's job_record_t, whose layout is private.
+struct OpaqueJob;
+
+/// What a prolog or epilog can learn under the controller's locks.
+struct JobNotice {
+    std::uint32_t job_id = 0;
+    std::string nodes;
+};
+
+class Slurmctld {
+public:
+    using Callback = void(int wait_status, std::uint32_t job_id, bool timed_out);
+    struct Callbacks {
+        Callback* prolog;
+        Callback* epilog;
+    };
+
+    static bool is_this_process();
+
+    static Result<Slurmctld> bind();
+    void use(const Callbacks& callbacks) { callbacks_ = callbacks; }
+
+    /// False for a backup in standby, and until saved state has been recovered.
+    bool in_control() const;
+
+    // Only under the controller's locks.
+    JobNotice notice_of(OpaqueJob* job) const;
+    void drain(const NodeNames& nodes, std::string reason, uid_t by) const;
+
+    // Never under them.
+    void answer_prolog(std::uint32_t job_id, bool succeeded) const;
+    void answer_epilog(std::uint32_t job_id) const;
+
+private:
+    Callbacks callbacks_{};
+    std::time_t* control_time_ = nullptr;
+    char** (*job_variables_)(OpaqueJob*, bool is_complete) = nullptr;
+    void (*free_variables_)(char**) = nullptr;
+    int (*drain_nodes_)(char* nodes, char* reason, std::uint32_t uid) = nullptr;
+    bool (*is_node_down_)(char* name) = nullptr;
+};
+
+} // namespace sluarun::slurm

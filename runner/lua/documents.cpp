@@ -6,6 +6,8 @@
 #include "runner/lua/protect.hpp"
 #include "runner/lua/yaml.hpp"
 
+#include <algorithm>
+
 namespace sluarun::lua {
 namespace {
 
@@ -37,12 +39,21 @@ Result<Value> write_document(lua_State* state) {
     return format.write(*value);
 }
 
+/// A parser needs many times the text's own size if it is mostly punctuation.
+std::size_t estimated_bytes(std::string_view text) {
+    const auto starts_entry = [](char letter) {
+        return letter == ',' || letter == '[' || letter == '{';
+    };
+    return text.size() + document_entry_bytes * std::ranges::count_if(text, starts_entry);
+}
+
 Result<Value> parse_last_argument(lua_State* state, const Format& format) {
     const auto text = lua_gettop(state) > 0 ? read_text(state, -1) : std::nullopt;
     if (!text)
         return Error{"the argument is not a string"};
-    if (text->size() > max_document_bytes)
-        return Error{formatted("it is over the limit of {} MiB", max_document_bytes / mebibyte)};
+    if (estimated_bytes(*text) > max_document_bytes)
+        return Error{formatted("it expands to more than the limit of {} MiB",
+                               max_document_bytes / mebibyte)};
     return format.parse(*text);
 }
 

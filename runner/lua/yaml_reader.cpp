@@ -14,7 +14,7 @@ namespace {
 using YAML::anchor_t;
 using YAML::Mark;
 
-struct Node {
+struct Parsed {
     Value value;
     std::optional<std::string> spelling; // Of a scalar, in case it is a key.
     std::size_t bytes = document_entry_bytes;
@@ -26,7 +26,7 @@ struct Container {
     bool is_mapping;
     std::vector<std::string> keys;
     List elements;
-    Node node;
+    Parsed node;
 };
 
 /// Builds a Value from the parser's events. Throwing is the only way to stop the parser.
@@ -98,7 +98,7 @@ private:
         add(std::move(closed.node), closed.anchor);
     }
 
-    void add(Node node, anchor_t anchor) {
+    void add(Parsed node, anchor_t anchor) {
         if (anchor != YAML::NullAnchor) {
             charge(node.bytes);
             anchored_[anchor] = node;
@@ -135,17 +135,23 @@ private:
     }
 
     std::vector<Container> open_;
-    std::map<anchor_t, Node> anchored_;
+    std::map<anchor_t, Parsed> anchored_;
     std::size_t bytes_ = 0;
     bool started_ = false;
     Mark mark_;
 };
 
+/// yaml-cpp overlooks a quote that is never closed if the text ends at the start of a line.
+std::string with_end_marker(std::string_view text) {
+    const std::string_view lines = text.substr(0, text.find_last_not_of(" \t") + 1);
+    return lines.ends_with('\n') ? std::string(lines) + "..." : std::string(text);
+}
+
 } // namespace
 
 Result<Value> parse_yaml(std::string_view text) {
     try {
-        std::istringstream stream{std::string(text)};
+        std::istringstream stream(with_end_marker(text));
         YAML::Parser parser(stream);
         Builder builder;
         while (parser.HandleNextDocument(builder)) {

@@ -72,6 +72,7 @@ struct Writer {
 
 std::string to_yaml(const Value& value) {
     YAML::Emitter out;
+    out.SetOutputCharset(YAML::EscapeNonAscii); // Or it writes characters that YAML forbids.
     std::visit(Writer{out}, value.data());
     return std::string(out.c_str(), out.size()) + '\n';
 }

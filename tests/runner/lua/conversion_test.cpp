@@ -126,6 +126,7 @@ TEST(Json, RaisesRatherThanLoseAnything) {
         {"local t = ('x'):rep(9999) for _ = 1, 15 do t = {t, t, t, t} end slurm.to_json(t)",
          "over the limit of 64 MiB"},
         {"slurm.from_json('{')", "Conversion from application/json failed: "},
+        {"slurm.from_json('[' .. ('1,'):rep(1 << 21) .. '1]')", "more than the limit of 64 MiB"},
         {"slurm.from_json({})", "not a string"},
         {"slurm.from_json(('['):rep(100000))", "nested deeper than 200"},
     });
@@ -142,6 +143,7 @@ TEST(Yaml, ScalarsGetTheirNaturalTypes) {
              {"a: &x [1]\nb: *x\nc: 1\nc: |\n  2\n", R"({"a":[1],"b":[1],"c":"2\n"})"},
              {"\xEF\xBB\xBF---\r\na: 1\r\n...\r\n", R"({"a":1})"},
              {"", "null"},
+             {"# Nothing yet.\n", "null"},
          }) {
         Script script(defining(switch_function::inventory, "return 0, slurm.from_yaml(a)"));
         const Outcome outcome = script.call(switch_function::inventory, {Value(yaml)});
@@ -153,6 +155,7 @@ TEST(Yaml, IsWrittenSoThatAnyReaderGetsTheSameTypes) {
     expect_values({
         {"slurm.to_yaml({a = {1, 2.0, 1e300}, b = {}, no = '1', z = 'n1'})",
          "a:\n  - 1\n  - 2.0\n  - 1.0e+300\nb: []\n\"no\": \"1\"\nz: n1\n"},
+        {"slurm.to_yaml('\\127')", "\"\\x7f\"\n"},
         {"slurm.to_yaml(nil)", "~\n"},
         {"slurm.from_yaml(slurm.to_yaml(-math.huge)), slurm.to_yaml(0/0)", "-inf\t.nan\n"},
         {"#next(slurm.from_yaml(slurm.to_yaml({[('k'):rep(2000)] = 1})))", "2000"},
@@ -172,6 +175,7 @@ TEST(Yaml, WhatCannotBeHeldIsRefused) {
         {"slurm.from_yaml('&a [*a]')", "inside its own anchor"},
         {"slurm.from_yaml('[1]: 2')", "a key is not a scalar"},
         {"slurm.from_yaml('a\\n---\\nb')", "line 2: there is more after"},
+        {R"(slurm.from_yaml('a: "open\nb: 1\n'))", "in scalar"},
         {"slurm.from_yaml(',')", "there is more after"},
         {"slurm.from_yaml('a: [')", "Conversion from application/x-yaml failed: line 1"},
         {"slurm.to_yaml({print})", "Conversion to application/x-yaml failed: value[1]"},

@@ -33,7 +33,7 @@ public:
 
     /// Shows the outcome to a death test.
     [[noreturn]] void exit(Outcome outcome) override {
-        ::dprintf(STDERR_FILENO, "[%s: %s]", to_string(outcome.ending).data(),
+        ::dprintf(STDERR_FILENO, "[%s: %s]", std::string(to_string(outcome.ending)).c_str(),
                   outcome.message.c_str());
         ::_exit(*outcome.code);
     }

@@ -2,6 +2,7 @@ add_library(sluarun_protocol OBJECT
   base64.cpp
   frame.cpp
   hostlist.cpp
+  inventory.cpp
   job_record.cpp
   json.cpp
   messages.cpp

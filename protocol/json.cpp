@@ -116,7 +116,8 @@ private:
 
 std::string to_json(const Value& value, JsonLayout layout) {
     const int indent = layout == JsonLayout::indented ? 2 : -1;
-    return as_json(value).dump(indent, ' ', false, Json::error_handler_t::replace);
+    return as_json(value).dump(indent, ' ', layout == JsonLayout::ascii,
+                               Json::error_handler_t::replace);
 }
 
 Result<Value> parse_json(std::string_view text) {

@@ -6,7 +6,11 @@
 
 namespace sluarun {
 
-enum class JsonLayout { compact, indented };
+enum class JsonLayout {
+    compact,
+    indented,
+    ascii, // Compact, with everything but printable ASCII escaped: safe in any terminal.
+};
 
 /// Keeps the order of keys. Bytes that are not UTF-8 become U+FFFD; NaN and infinity, null.
 std::string to_json(const Value& value, JsonLayout layout = JsonLayout::compact);

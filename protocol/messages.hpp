@@ -112,6 +112,7 @@ struct EndResident {
 struct Adopt {
     JobRecord job;
     Jobinfo jobinfo;
+    RunState state = RunState::up;
 };
 struct Jobs {
     std::optional<JobList> list; // Unset if it could not be fetched.
@@ -154,10 +155,6 @@ struct RunClosed {
     Sluid sluid = Sluid::none;
     std::uint32_t job_id = 0;
 };
-struct LogLine {
-    LogLevel level = LogLevel::info;
-    std::string text;
-};
 struct JobsWanted {};
 struct BadNodes {
     std::vector<BadNode> nodes;
@@ -169,7 +166,7 @@ struct Reply {
     using Body = std::variant<reply::Welcome, reply::Refused, reply::Matched, Progress, StartResult,
                               CompleteResult, Outcome, Inspection, reply::StatusPage,
                               ReconcileReport, reply::Done, RunSummary, reply::RunClosed,
-                              ScriptFacts, reply::LogLine, reply::JobsWanted, reply::BadNodes>;
+                              ScriptFacts, reply::JobsWanted, reply::BadNodes>;
 
     RequestId id = 0; // Zero for news that answers no request.
     Body body;

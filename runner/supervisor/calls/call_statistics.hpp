@@ -1,0 +1,21 @@
+// Counts how calls ended, and remembers how long the latest took.
+#pragma once
+
+#include "protocol/status.hpp"
+
+#include <array>
+
+namespace sluarun {
+
+class CallStatistics {
+public:
+    void add(const Outcome& outcome);
+    void report(Status& status) const;
+
+private:
+    std::array<std::uint64_t, static_cast<std::size_t>(Ending::last) + 1> endings_{};
+    std::vector<Duration> latest_;
+    std::size_t timed_ = 0;
+};
+
+} // namespace sluarun

@@ -1,0 +1,210 @@
+#include "runner/supervisor/calls/child.hpp"
+
+#include "protocol/text.hpp"
+
+#include <sys/wait.h>
+
+#include <cstring>
+#include <limits>
+
+namespace sluarun {
+namespace {
+
+using forkserver::Finished;
+
+// A call that prints no more than a pipe holds is never made to wait for the log.
+constexpr std::size_t unhindered_output_bytes = 64 * kibibyte;
+constexpr int all_reports = std::numeric_limits<int>::max();
+
+Outcome outcome_of(int wait_status) {
+    if (WIFSIGNALED(wait_status)) {
+        const char* name = ::sigabbrev_np(WTERMSIG(wait_status));
+        return Outcome::of(Ending::signalled, formatted("killed by signal {} (SIG{})",
+                                                        WTERMSIG(wait_status), name ? name : "RT"));
+    }
+    Outcome outcome =
+        Outcome::of(Ending::exited, formatted("exited with status {}", WEXITSTATUS(wait_status)));
+    outcome.code = WEXITSTATUS(wait_status);
+    return outcome;
+}
+
+} // namespace
+
+Child::Child(Loop& loop, const Settings& settings, ForkServerLink& link, forkserver::Ready identity,
+             std::vector<Descriptor> descriptors)
+    : settings_(settings), link_(link), id_(identity.child), script_(identity.script),
+      channel_(loop, std::move(descriptors.at(0))),
+      standard_output_(loop, std::move(descriptors.at(1)), Stream::standard_output,
+                       settings.unbuffered, *this),
+      standard_error_(loop, std::move(descriptors.at(2)), Stream::standard_error,
+                      settings.unbuffered, *this),
+      deadline_(loop), next_visit_(loop) {
+    channel_.when_readable([this] { visit_channel(); });
+}
+
+void Child::call(forkserver::Task task, const Script& script, Handlers handlers) {
+    if (std::exchange(script_, script.id) != script.id)
+        task.script = script.source;
+    handlers_ = std::move(handlers);
+    state_ = State::calling;
+    output_bytes_ = 0;
+    began_ = Clock::now();
+    task_.add(encode(task));
+    send_task();
+    deadline_.start(settings_.timeout, [this] {
+        stop(Ending::timed_out, formatted("timed out after {} s", to_seconds(settings_.timeout)));
+    });
+}
+
+void Child::send_task() {
+    const auto sent = channel_.send(task_.unsent());
+    if (!sent)
+        return; // The channel's end is about to be read.
+    task_.mark_sent(*sent);
+    if (!task_.unsent().empty())
+        channel_.when_writable([this] { send_task(); });
+}
+
+void Child::stop(Ending ending, std::string message) {
+    // A result that is already waiting came first.
+    if (state_ == State::calling)
+        read_channel(all_reports);
+    if (state_ != State::calling)
+        return;
+    outcome_ = Outcome::of(ending, std::move(message));
+    link_.order(forkserver::Stop{id_});
+    await_sweep();
+}
+
+void Child::visit_channel() {
+    if (congested())
+        next_visit_.start(congestion_pause, [this] { visit_channel(); });
+    else if (read_channel(records_per_round))
+        next_visit_.start({}, [this] { visit_channel(); });
+    else if (channel_open_ && state_ != State::gone)
+        channel_.when_readable([this] { visit_channel(); });
+}
+
+/// Returns whether more may be waiting.
+bool Child::read_channel(int reports) {
+    // More than a socket holds, but a bound: a script may log as fast as we read.
+    constexpr int max_reads = 8;
+    for (int reads = 0; channel_open_ && state_ != State::gone; --reports) {
+        if (reports == 0 || reads > max_reads)
+            return true;
+        const auto frame = reports_.next();
+        if (frame && !*frame) {
+            const auto bytes = channel_.read();
+            if (!bytes)
+                channel_closed(errno == ECONNRESET || !task_.unsent().empty());
+            if (!bytes || bytes->empty())
+                break;
+            reports_.feed(*bytes);
+            ++reads;
+        } else if (auto report =
+                       frame ? forkserver::decode<forkserver::Report>(**frame) : frame.error()) {
+            std::visit([this](auto& content) { handle(std::move(content)); }, *report);
+            if (std::holds_alternative<Finished>(*report))
+                break;
+        } else {
+            if (state_ == State::calling)
+                outcome_ = Outcome::of(Ending::lost, "bad result: " + report.error().message);
+            channel_closed(false);
+        }
+    }
+    return false;
+}
+
+void Child::channel_closed(bool task_unread) {
+    channel_open_ = false;
+    if (state_ == State::calling && task_unread)
+        outcome_ = Outcome::of(Ending::not_run, "the child died before the call reached it");
+    if (state_ == State::idle || state_ == State::calling) {
+        link_.order(forkserver::Stop{id_});
+        await_sweep();
+    }
+}
+
+void Child::handle(const forkserver::LogPiece& piece) {
+    log_level_ = piece.level;
+    if (piece.text.empty() && log_cutter_.empty())
+        take({.level = log_level_});
+    log_cutter_.feed(piece.text);
+    emit_log_records(!piece.continues);
+}
+
+void Child::emit_log_records(bool line_ended) {
+    while (auto record = log_cutter_.next(line_ended)) {
+        record->level = log_level_;
+        // A log line needs no newline to be whole.
+        record->partial = record->partial && !(line_ended && log_cutter_.empty());
+        take(*record);
+    }
+}
+
+void Child::handle(Finished finished) {
+    if (state_ != State::calling)
+        return;
+    outcome_ = std::move(finished.outcome);
+    if (finished.next == Finished::Next::exits_leaving_programs)
+        await_sweep();
+    else
+        finish(finished.next == Finished::Next::stays ? State::idle : State::gone);
+}
+
+void Child::await_sweep() {
+    state_ = State::ending;
+    const Duration patience = forkserver::sweep_patience(settings_.timeout, settings_.kill_wait);
+    deadline_.start(patience + std::chrono::seconds(2),
+                    [this] { link_.replace("has stopped answering"); });
+}
+
+void Child::swept(const Swept& report) {
+    read_channel(all_reports);
+    if (state_ == State::gone)
+        return;
+    if (!outcome_)
+        outcome_ = outcome_of(report.wait_status);
+    outcome_->killed_programs = report.killed_programs;
+    finish(State::gone);
+}
+
+void Child::fork_server_died() {
+    if (state_ == State::calling)
+        read_channel(all_reports);
+    if (state_ == State::gone)
+        return;
+    if (!outcome_)
+        outcome_ = Outcome::of(Ending::lost, "lost: the fork server died");
+    state_ = State::ending;
+    deadline_.cancel();
+}
+
+void Child::fork_server_swept() {
+    if (state_ == State::ending)
+        swept({});
+}
+
+void Child::finish(State next) {
+    state_ = next;
+    deadline_.cancel();
+    emit_log_records(true);
+    standard_output_.drain();
+    standard_error_.drain();
+    Outcome outcome = std::move(*std::exchange(outcome_, std::nullopt));
+    outcome.elapsed = Clock::now() - began_;
+    if (const auto done = std::exchange(handlers_.done, nullptr))
+        done(std::move(outcome));
+}
+
+void Child::take(const OutputRecord& record) {
+    output_bytes_ += record.body.size() + 1;
+    if (handlers_.output)
+        handlers_.output(record);
+}
+
+bool Child::congested() const {
+    return output_bytes_ > unhindered_output_bytes && handlers_.congested && handlers_.congested();
+}
+
+} // namespace sluarun

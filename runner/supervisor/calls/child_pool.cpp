@@ -1,0 +1,116 @@
+#include "runner/supervisor/calls/child_pool.hpp"
+
+#include "protocol/overloaded.hpp"
+#include "protocol/text.hpp"
+
+namespace sluarun {
+namespace {
+
+constexpr std::size_t spare_children = 2;
+
+// An order to kill must not wait behind thousands of orders to fork.
+constexpr std::size_t max_ordered = 16;
+
+} // namespace
+
+ChildPool::ChildPool(Loop& loop, const Settings& settings, Log& log, ForkServerOrigin origin,
+                     Callback available)
+    : loop_(loop), settings_(settings), log_(log), available_(std::move(available)),
+      link_(loop, settings, log, std::move(origin), *this), tidy_(loop), back_off_(loop) {}
+
+Child* ChildPool::take() {
+    while (!ready_.empty()) {
+        Child* child = ready_.front();
+        ready_.pop_front();
+        if (child->usable())
+            return child;
+        release(*child);
+    }
+    return nullptr;
+}
+
+void ChildPool::release(Child& child) {
+    released_.push_back(child.id());
+    tidy_soon();
+}
+
+/// Closing descriptors and refilling the pool wait until the answer has gone out.
+void ChildPool::tidy_soon() {
+    if (!tidy_.pending())
+        tidy_.start({}, [this] {
+            for (const ChildId id : std::exchange(released_, {}))
+                children_.erase(id);
+            spawn_up_to(waiting_ + spare_children);
+        });
+}
+
+void ChildPool::demand(std::size_t waiting) {
+    waiting_ = waiting;
+    spawn_up_to(waiting_);
+}
+
+void ChildPool::spawn_up_to(std::size_t wanted) {
+    while (link_.running() && !back_off_.pending() && ordered_.size() < max_ordered &&
+           ready_.size() + ordered_.size() < wanted) {
+        ordered_.insert(++last_id_);
+        link_.order(forkserver::Spawn{last_id_});
+    }
+}
+
+void ChildPool::fork_server_started() {
+    spawn_up_to(waiting_ + spare_children);
+}
+
+void ChildPool::heard(const forkserver::News& news, std::vector<Descriptor> descriptors) {
+    std::visit(Overloaded{
+                   [&](forkserver::Ready ready) { welcome(ready, std::move(descriptors)); },
+                   [&](forkserver::SpawnFailed failure) {
+                       ordered_.erase(failure.child);
+                       spawn_failed("cannot fork: " + error_text(failure.error_number));
+                   },
+                   [&](const Swept& report) {
+                       if (report.gave_up)
+                           log_.note(LogLevel::error, "a process that a script started cannot be "
+                                                      "killed; going on without its end");
+                       if (const auto child = children_.find(report.child);
+                           child != children_.end())
+                           child->second->swept(report);
+                       else if (ordered_.erase(report.child) > 0)
+                           spawn_failed("a new child died before it was ready");
+                   },
+               },
+               news);
+}
+
+void ChildPool::welcome(forkserver::Ready identity, std::vector<Descriptor> descriptors) {
+    ordered_.erase(identity.child);
+    if (descriptors.size() < 3)
+        return spawn_failed("cannot take a new child: " + error_text(EMFILE));
+    auto& child = children_[identity.child];
+    child = std::make_unique<Child>(loop_, settings_, link_, identity, std::move(descriptors));
+    ready_.push_back(child.get());
+    problem_.clear();
+    available_();
+}
+
+void ChildPool::spawn_failed(std::string cause) {
+    if (cause != problem_)
+        log_.note(LogLevel::error, cause + "; calls wait until a child can be started");
+    problem_ = std::move(cause);
+    back_off_.start(std::chrono::milliseconds(50), [this] { spawn_up_to(waiting_); });
+}
+
+void ChildPool::fork_server_died() {
+    ordered_.clear();
+    for (Child* child : std::exchange(ready_, {}))
+        release(*child);
+    for (const auto& [id, child] : children_)
+        child->fork_server_died();
+}
+
+void ChildPool::fork_server_swept() {
+    for (const auto& [id, child] : children_)
+        child->fork_server_swept();
+}
+
+} // namespace sluarun

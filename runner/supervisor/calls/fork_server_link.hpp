@@ -1,0 +1,84 @@
+// Starts the fork server, talks to it, and after its death sweeps up and starts another.
+#pragma once
+
+#include "protocol/settings.hpp"
+#include "runner/supervisor/calls/script.hpp"
+#include "runner/supervisor/log/log.hpp"
+#include "runner/system/packet.hpp"
+
+#include <deque>
+
+namespace sluarun {
+
+/// What every fork server of this supervisor is started from.
+struct ForkServerOrigin {
+    Descriptor program; // Opened once, so that a package upgrade cannot mix two releases.
+    std::uint64_t descriptor_limit = 0;
+};
+
+class ForkServerLink {
+public:
+    class Listener {
+    public:
+        virtual void fork_server_started() = 0;
+        virtual void heard(const forkserver::News& news, std::vector<Descriptor> descriptors) = 0;
+
+        /// It has died. Its children are about to be killed.
+        virtual void fork_server_died() = 0;
+
+        /// They are gone.
+        virtual void fork_server_swept() = 0;
+
+    protected:
+        ~Listener() = default;
+    };
+
+    ForkServerLink(Loop& loop, const Settings& settings, Log& log, ForkServerOrigin origin,
+                   Listener& listener);
+
+    /// Children and their programs inherit `calls_lock`, if it is open.
+    void start(Descriptor calls_lock);
+
+    bool running() const { return control_.has_value(); }
+
+    /// Ignored unless it is running.
+    void order(const forkserver::Order& order);
+
+    /// Children forked from now on have this script compiled.
+    void preload(ScriptPointer script);
+
+    /// For one that has died or stopped answering.
+    void replace(std::string_view reason);
+
+    /// Ends it and all below it, for good.
+    void shut_down(Callback done);
+
+private:
+    void launch();
+    Result<pid_t> spawn(const Descriptor& control) const;
+    void send_preload();
+    void flush();
+    void receive();
+    void replace_if_dead();
+    void stop();
+    void sweep();
+
+    Loop& loop_;
+    const Settings& settings_;
+    Log& log_;
+    ForkServerOrigin origin_;
+    Listener& listener_;
+    Descriptor calls_lock_;
+    ScriptPointer preloaded_;
+
+    pid_t pid_ = 0;
+    std::optional<Watch> control_;
+    std::deque<Packet> unsent_;
+    Sweeper sweeper_;
+    Timer timer_;
+    Clock::time_point launched_;
+    Duration pause_{};
+    Callback shut_down_;
+};
+
+} // namespace sluarun

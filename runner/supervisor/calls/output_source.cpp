@@ -1,0 +1,44 @@
+#include "runner/supervisor/calls/output_source.hpp"
+
+#include <sys/ioctl.h>
+
+namespace sluarun {
+
+OutputSource::OutputSource(Loop& loop, Descriptor pipe, Stream stream, bool unbuffered,
+                           OutputSink& sink)
+    : pipe_(loop, std::move(pipe)), cutter_(stream, unbuffered), sink_(sink), next_visit_(loop) {
+    pipe_.when_readable([this] { visit(); });
+}
+
+void OutputSource::visit() {
+    if (sink_.congested())
+        return next_visit_.start(congestion_pause, [this] { visit(); });
+    for (int count = 0; count < records_per_round; ++count) {
+        if (const auto record = cutter_.next()) {
+            sink_.take(*record);
+            continue;
+        }
+        const auto bytes = pipe_.read();
+        if (!bytes)
+            return;
+        if (bytes->empty())
+            return pipe_.when_readable([this] { visit(); });
+        cutter_.feed(*bytes);
+    }
+    next_visit_.start({}, [this] { visit(); });
+}
+
+void OutputSource::drain() {
+    // Only what is there now: a resident's programs may go on writing.
+    int waiting = 0;
+    ::ioctl(pipe_.get(), FIONREAD, &waiting);
+    while (waiting > 0) {
+        const std::string_view bytes = pipe_.read().value_or("");
+        cutter_.feed(bytes);
+        waiting = bytes.empty() ? 0 : waiting - static_cast<int>(bytes.size());
+    }
+    while (const auto record = cutter_.next(true))
+        sink_.take(*record);
+}
+
+} // namespace sluarun

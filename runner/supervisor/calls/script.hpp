@@ -1,0 +1,18 @@
+// One version of one script, fixed for as long as any call needs it.
+#pragma once
+
+#include "runner/forkserver/messages.hpp"
+
+#include <memory>
+
+namespace sluarun {
+
+struct Script {
+    forkserver::ScriptId id = 0;
+    forkserver::ScriptText source;
+    ScriptFacts facts; // Empty unless it has loaded.
+};
+
+using ScriptPointer = std::shared_ptr<const Script>;
+
+} // namespace sluarun

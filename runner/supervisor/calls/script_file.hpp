@@ -1,0 +1,29 @@
+// Reads a script from disk, cheaply enough to be asked before every call.
+#pragma once
+
+#include "protocol/result.hpp"
+
+#include <filesystem>
+#include <optional>
+#include <tuple>
+
+namespace sluarun {
+
+class ScriptFile {
+public:
+    explicit ScriptFile(std::filesystem::path path) : path_(std::move(path)) {}
+
+    const std::filesystem::path& path() const { return path_; }
+
+    /// The text, or nothing if it is certain to be what the last successful call returned. With
+    /// `guarded`, a file that other users could change is refused.
+    Result<std::optional<std::string>> read_if_changed(bool guarded);
+
+private:
+    using Stamp = std::tuple<std::uint64_t, std::uint64_t, std::int64_t, std::int64_t>;
+
+    std::filesystem::path path_;
+    std::optional<Stamp> settled_;
+};
+
+} // namespace sluarun

@@ -1,0 +1,89 @@
+#include "runner/supervisor/hosts/connection.hpp"
+
+namespace sluarun {
+namespace {
+
+// As unread replies pile up: output waits, then requests do, and at last the client is dropped.
+constexpr std::size_t congested_bytes = 128 * kibibyte;
+constexpr std::size_t paused_bytes = 16 * mebibyte;
+constexpr std::size_t dropped_bytes = 1024 * mebibyte;
+
+constexpr int requests_per_round = 64;
+
+} // namespace
+
+Connection::Connection(Loop& loop, Descriptor socket, Handlers handlers)
+    : socket_(loop, std::move(socket)), handlers_(std::move(handlers)), receive_soon_(loop),
+      flush_soon_(loop) {
+    outbox_.add(encode(Version{}));
+    flush();
+    socket_.when_readable([this] { receive(); });
+}
+
+void Connection::receive() {
+    bool has_read = false;
+    for (int count = 0; count < requests_per_round && !closed_; ++count) {
+        paused_ = outbox_.unsent().size() > paused_bytes;
+        if (paused_)
+            return;
+        const auto frame = frames_.next();
+        if (!frame)
+            return close(frame.error().message);
+        if (*frame) {
+            take(**frame);
+            continue;
+        }
+        const auto bytes = std::exchange(has_read, true) ? "" : socket_.read();
+        if (!bytes)
+            return close({});
+        if (bytes->empty())
+            return socket_.when_readable([this] { receive(); });
+        frames_.feed(*bytes);
+    }
+    if (!closed_)
+        receive_soon_.start({}, [this] { receive(); });
+}
+
+void Connection::take(std::string_view payload) {
+    if (!std::exchange(greeted_, true)) {
+        if (const auto agreed = check_version(payload); !agreed)
+            close(agreed.error().message);
+    } else if (auto request = decode_request(payload)) {
+        handlers_.request(std::move(*request));
+    } else {
+        close(request.error().message);
+    }
+}
+
+void Connection::send(const Reply& reply) {
+    if (closed_)
+        return;
+    // What one round of the loop has to say goes out in one write.
+    if (outbox_.unsent().empty())
+        flush_soon_.start({}, [this] { flush(); });
+    outbox_.add(encode(reply));
+    if (outbox_.unsent().size() > dropped_bytes)
+        close("it does not read its replies");
+}
+
+bool Connection::congested() const {
+    return !closed_ && outbox_.unsent().size() > congested_bytes;
+}
+
+void Connection::flush() {
+    // A client that has gone is closed by `receive`, once its last requests have been read.
+    const std::size_t sent = socket_.send(outbox_.unsent()).value_or(outbox_.unsent().size());
+    outbox_.mark_sent(sent);
+    if (!outbox_.unsent().empty())
+        socket_.when_writable([this] { flush(); });
+    if (paused_ && !closed_)
+        receive_soon_.start({}, [this] { receive(); });
+}
+
+void Connection::close(std::string reason) {
+    if (!std::exchange(closed_, true))
+        receive_soon_.start(
+            {}, [closed = handlers_.closed, reason = std::move(reason)] { closed(reason); });
+}
+
+} // namespace sluarun

@@ -1,0 +1,43 @@
+// One client's socket: requests in, replies out. Whatever the client does costs only this.
+#pragma once
+
+#include "protocol/frame.hpp"
+#include "protocol/messages.hpp"
+#include "runner/supervisor/loop.hpp"
+
+namespace sluarun {
+
+class Connection {
+public:
+    struct Handlers {
+        std::function<void(Request)> request;
+
+        /// Once, from the loop. The reason is empty if the client simply left.
+        std::function<void(std::string_view reason)> closed;
+    };
+
+    Connection(Loop& loop, Descriptor socket, Handlers handlers);
+
+    void send(const Reply& reply);
+
+    /// The client is behind with reading.
+    bool congested() const;
+
+private:
+    void receive();
+    void take(std::string_view payload);
+    void flush();
+    void close(std::string reason);
+
+    Watch socket_;
+    Handlers handlers_;
+    FrameReader frames_;
+    Outbox outbox_;
+    bool greeted_ = false;
+    bool paused_ = false;
+    bool closed_ = false;
+    Timer receive_soon_;
+    Timer flush_soon_;
+};
+
+} // namespace sluarun

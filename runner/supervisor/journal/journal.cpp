@@ -1,0 +1,105 @@
+#include "runner/supervisor/journal/journal.hpp"
+
+namespace sluarun {
+
+Journal::Journal(Loop& loop, Log& log, std::unique_ptr<JournalFile> file)
+    : loop_(loop), log_(log), file_(std::move(file)), timer_(loop) {
+    if (file_)
+        thread_ = std::thread([this] { write_until_closed(); });
+}
+
+Journal::~Journal() {
+    if (!file_)
+        return;
+    {
+        const std::lock_guard lock(mutex_);
+        closed_ = true;
+    }
+    wake_.notify_one();
+    thread_.join();
+    take_back_batch();
+    if (const auto result = gathering_.empty() ? Result<>() : file_->commit(gathering_); !result)
+        log_.note(LogLevel::error, result.error().message);
+}
+
+void Journal::put(const StoredRun& run, Written written) {
+    if (file_)
+        gathering_.runs[run.summary.sluid] = run;
+    changed(std::move(written));
+}
+
+void Journal::erase(Sluid sluid, Written written) {
+    if (file_)
+        gathering_.runs[sluid] = std::nullopt;
+    changed(std::move(written));
+}
+
+void Journal::keep(const std::string& role, StoredScript script) {
+    if (file_)
+        gathering_.scripts[role] = std::move(script);
+    changed({});
+}
+
+void Journal::changed(Written written) {
+    if (!file_)
+        return written ? written({}) : void();
+    if (written)
+        gathering_callbacks_.push_back(std::move(written));
+    if (!writing_ && (!timer_.pending() || !problem_.empty()))
+        commit_soon({});
+}
+
+void Journal::commit_soon(Duration delay) {
+    timer_.start(delay, [this] { hand_over(); });
+}
+
+void Journal::hand_over() {
+    writing_ = true;
+    batch_ = std::exchange(gathering_, {});
+    batch_callbacks_ = std::exchange(gathering_callbacks_, {});
+    {
+        const std::lock_guard lock(mutex_);
+        batch_ready_ = true;
+    }
+    wake_.notify_one();
+}
+
+void Journal::write_until_closed() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+        wake_.wait(lock, [this] { return batch_ready_ || closed_; });
+        if (closed_)
+            return;
+        batch_ready_ = false;
+        lock.unlock();
+        loop_.post([this, result = file_->commit(batch_)] { committed(result); });
+        lock.lock();
+    }
+}
+
+void Journal::committed(const Result<>& result) {
+    std::string problem = result ? "" : result.error().message;
+    if (problem != problem_)
+        log_.note(result ? LogLevel::info : LogLevel::error,
+                  result ? "the journal can be written again"
+                         : problem + "; setups are refused until it can be, and teardowns go on");
+    problem_ = std::move(problem);
+
+    if (result)
+        batch_ = {};
+    take_back_batch();
+    for (const Written& written : std::exchange(batch_callbacks_, {}))
+        written(result);
+    writing_ = false;
+    if (!gathering_.empty())
+        commit_soon(std::chrono::seconds(result || !gathering_callbacks_.empty() ? 0 : 1));
+}
+
+/// Of two changes to one run, the one still being gathered is the later, and stays.
+void Journal::take_back_batch() {
+    gathering_.runs.merge(batch_.runs);
+    gathering_.scripts.merge(batch_.scripts);
+    batch_ = {};
+}
+
+} // namespace sluarun

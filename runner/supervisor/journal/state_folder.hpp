@@ -1,0 +1,26 @@
+// The state-dir: one supervisor's at a time, and not until the last one's programs have ended.
+#pragma once
+
+#include "runner/system/io.hpp"
+
+#include <filesystem>
+
+namespace sluarun {
+
+class StateFolder {
+public:
+    /// Creates the folder if need be. Nothing if another supervisor has it.
+    static Result<std::optional<StateFolder>> claim(const std::filesystem::path& path);
+
+    std::filesystem::path journal_path() const { return path_ / "journal.db"; }
+
+    /// The lock that every call's programs inherit, or an empty descriptor while programs of an
+    /// earlier supervisor still hold it. With `force` they are left with a lock of their own.
+    Result<Descriptor> take_calls_lock(bool force) const;
+
+private:
+    std::filesystem::path path_;
+    Descriptor claim_;
+};
+
+} // namespace sluarun

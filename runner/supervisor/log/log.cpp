@@ -1,0 +1,159 @@
+#include "runner/supervisor/log/log.hpp"
+
+#include "protocol/json.hpp"
+#include "protocol/text.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <ctime>
+
+namespace sluarun {
+namespace {
+
+std::int64_t unix_nanoseconds() {
+    return Duration(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+std::string timestamp() {
+    const std::int64_t milliseconds = unix_nanoseconds() / 1'000'000;
+    const std::time_t seconds = milliseconds / 1000;
+    std::tm local{};
+    ::localtime_r(&seconds, &local);
+    std::array<char, 32> text{};
+    std::strftime(text.data(), text.size(), "%FT%T", &local);
+    return formatted("{}.{:03}", text.data(), milliseconds % 1000);
+}
+
+const std::string& node_name() {
+    static const std::string name = [] {
+        std::array<char, 256> text{};
+        ::gethostname(text.data(), text.size() - 1);
+        return std::string(text.data());
+    }();
+    return name;
+}
+
+std::string label(const CallTag& tag) {
+    const std::string_view function = tag.function;
+    const std::string_view name = function.empty() ? "top level" : function;
+    return tag.job_id == 0 ? std::string(name) : formatted("{} JobId={}", name, tag.job_id);
+}
+
+Dictionary slurm_keys(const CallTag& tag) {
+    Dictionary keys{{"cluster", tag.cluster}, {"node", node_name()}};
+    if (tag.job_id != 0)
+        keys.emplace_back("job_id", tag.job_id);
+    if (tag.sluid != Sluid::none)
+        keys.emplace_back("sluid", to_string(tag.sluid));
+    if (!tag.user_name.empty())
+        keys.emplace_back("user_name", tag.user_name);
+    return keys;
+}
+
+} // namespace
+
+Log::Log(Loop& loop, const Settings& settings, std::unique_ptr<LogWriter> writer, Reader reader)
+    : settings_(settings), writer_(std::move(writer)), reader_(reader), batch_timer_(loop) {}
+
+Log::~Log() {
+    hand_over();
+}
+
+void Log::note(LogLevel level, std::string_view text) {
+    if (!wants(level))
+        return;
+    if (settings_.log_format == LogFormat::text)
+        add_text(level, text);
+    else
+        add_json(level, "runner", nullptr, {{"level", to_string(level)}, {"body", text}});
+}
+
+void Log::record(const CallTag& tag, const OutputRecord& record) {
+    if (!wants(record.level))
+        return;
+    const bool printed = record.stream != Stream::log;
+    if (settings_.log_format == LogFormat::text) {
+        std::string_view body = record.body;
+        body.remove_suffix(body.ends_with('\n') ? 1 : 0);
+        add_text(record.level, formatted("{}{}{}{}: {}", label(tag), printed ? " " : "",
+                                         printed ? to_string(record.stream) : "",
+                                         record.partial ? " (partial)" : "", body));
+        return;
+    }
+    Dictionary details{{"stream", to_string(record.stream)}, {"body", record.body}};
+    if (record.partial)
+        details.emplace_back("partial", true);
+    if (!printed)
+        details.emplace_back("level", to_string(record.level));
+    else if (settings_.unbuffered)
+        details.emplace_back("unbuffered", true);
+    add_json(record.level, "log", &tag, std::move(details));
+}
+
+void Log::call_ended(const CallTag& tag, const Outcome& outcome) {
+    const bool went_wrong =
+        outcome.ending != Ending::returned && outcome.ending != Ending::undefined;
+    const bool is_json = settings_.log_format == LogFormat::json;
+    const LogLevel usual = is_json ? LogLevel::info : LogLevel::debug;
+    const LogLevel level = went_wrong ? LogLevel::error : usual;
+    for (const std::string& program : outcome.killed_programs)
+        note(LogLevel::info,
+             formatted("{}: killed the program {}", label(tag), in_quotes(program)));
+    if (!wants(level))
+        return;
+    if (!is_json) {
+        const bool has_traceback = outcome.message.find('\n') != std::string::npos;
+        add_text(level, formatted("{} ended: {}", label(tag),
+                                  has_traceback ? outcome.message : describe(outcome)));
+        return;
+    }
+    Dictionary details{{"outcome", to_string(outcome.ending)},
+                       {"seconds", to_seconds(outcome.elapsed)}};
+    if (outcome.code)
+        details.emplace_back("code", *outcome.code);
+    if (!outcome.message.empty())
+        details.emplace_back("message", outcome.message);
+    add_json(level, "call_end", &tag, std::move(details));
+}
+
+void Log::reopen() {
+    hand_over();
+    if (const auto reopened = writer_ ? writer_->reopen() : Result<>(); !reopened)
+        note(LogLevel::error, reopened.error().message);
+}
+
+void Log::add_text(LogLevel level, std::string_view text) {
+    if (reader_ == Reader::host)
+        add_line(level, printable(text));
+    else
+        add_line(level, formatted("[{}] {}: {}", timestamp(), to_string(level), printable(text)));
+}
+
+void Log::add_json(LogLevel level, std::string_view type, const CallTag* tag, Dictionary details) {
+    Dictionary record{{"v", 1}, {"type", type}, {"time", unix_nanoseconds()}};
+    if (tag) {
+        record.emplace_back("slurm", slurm_keys(*tag));
+        details.emplace_back("function", tag->function);
+        details.emplace_back("call_id", tag->call);
+    }
+    std::ranges::move(details, std::back_inserter(record));
+    add_line(level, to_json(std::move(record), JsonLayout::ascii));
+}
+
+void Log::add_line(LogLevel level, std::string_view line) {
+    if (reader_ == Reader::host)
+        lines_ += std::to_string(static_cast<int>(level));
+    lines_.append(line).push_back('\n');
+    if (line_count_++ == 0)
+        batch_timer_.start(std::chrono::milliseconds(1), [this] { hand_over(); });
+    else if (lines_.size() > 16 * kibibyte)
+        hand_over();
+}
+
+void Log::hand_over() {
+    if (line_count_ > 0)
+        writer_->add(std::exchange(lines_, {}), std::exchange(line_count_, 0));
+}
+
+} // namespace sluarun

@@ -1,0 +1,88 @@
+// sluarun-supervisor [--private [--log-to-host] [--detach]] [--SETTING=VALUE]...
+// Started by the client library or by `sluarun serve`.
+#include "protocol/text.hpp"
+#include "runner/supervisor/supervisor.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+
+namespace sluarun {
+namespace {
+
+Result<> read_arguments(std::span<char*> arguments, Startup& startup) {
+    for (const std::string_view argument : arguments) {
+        const std::size_t equals = argument.find('=');
+        if (argument == "--private")
+            startup.is_private = true;
+        else if (argument == "--log-to-host")
+            startup.host_takes_log = true;
+        else if (argument == "--detach")
+            startup.detach = true;
+        else if (!argument.starts_with("--") || equals == std::string_view::npos)
+            return Error{
+                formatted("unknown argument {}; use `sluarun serve`", in_quotes(argument))};
+        else if (auto applied = apply_setting(startup.settings, argument.substr(2, equals - 2),
+                                              argument.substr(equals + 1));
+                 !applied)
+            return applied;
+    }
+    return {};
+}
+
+/// Whatever the host had open, blocked or ignored is none of ours, nor of its scripts.
+void shed_inheritance() {
+    ::closefrom(STDERR_FILENO + 1);
+    for (Descriptor filler;
+         (filler = Descriptor(::open("/dev/null", O_RDWR))) && filler.get() <= STDERR_FILENO;)
+        filler.release();
+
+    std::signal(SIGCHLD, SIG_DFL);
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    sigset_t none;
+    ::sigemptyset(&none);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+int refuse(const Startup& startup, const reply::Refused& refusal) {
+    if (startup.is_private)
+        write_all(STDIN_FILENO, encode(Version{}) + encode(Reply{.body = refusal}));
+    else
+        std::fprintf(stderr, "sluarun: %s\n", refusal.message.c_str());
+    return 2;
+}
+
+int supervise(std::span<char*> arguments) {
+    shed_inheritance();
+    Startup startup;
+    if (const auto read = read_arguments(arguments, startup); !read)
+        return refuse(startup, {read.error().message});
+    if (startup.detach && ::daemon(1, 1) != 0)
+        return refuse(startup, {system_error("detach the supervisor").message, true});
+
+    auto premises = acquire_premises(startup);
+    if (const auto* refusal = std::get_if<reply::Refused>(&premises))
+        return refuse(startup, *refusal);
+    Descriptor host;
+    if (startup.is_private) {
+        host = Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+        ::dup2(STDOUT_FILENO, STDIN_FILENO);
+    }
+    Supervisor(startup, std::get<Premises>(std::move(premises)), std::move(host)).serve();
+    return 0;
+}
+
+} // namespace
+} // namespace sluarun
+
+int main(int count, char** arguments) {
+    try {
+        return sluarun::supervise({arguments + 1, arguments + count});
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "sluarun: the supervisor failed: %s\n", error.what());
+        return 2;
+    }
+}

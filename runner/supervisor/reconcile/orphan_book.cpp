@@ -1,0 +1,70 @@
+#include "runner/supervisor/reconcile/orphan_book.hpp"
+
+#include "protocol/job_record.hpp"
+
+#include <unordered_set>
+
+namespace sluarun {
+namespace {
+
+bool is_completing(const ListedJob& job) {
+    return (job.job_state & job_state::completing) != 0;
+}
+
+bool is_alive(const ListedJob& job) {
+    return (job.job_state & job_state::base_mask) < job_state::completed || is_completing(job);
+}
+
+/// While a requeued job is completing, its restart count has already moved on.
+bool has_moved_on(const ListedJob& job, const Holder& holder) {
+    return holder.restart_count && job.restart_count > *holder.restart_count && !is_completing(job);
+}
+
+} // namespace
+
+std::vector<std::optional<Finding::Verdict>> OrphanBook::judge(const std::vector<Holder>& holders,
+                                                               const std::vector<ListedJob>& jobs,
+                                                               Time fetched, Time seen) {
+    std::unordered_multimap<std::uint32_t, const ListedJob*> alive;
+    std::unordered_set<Sluid> alive_sluids;
+    for (const ListedJob& job : jobs)
+        if (is_alive(job)) {
+            alive.emplace(job.job_id, &job);
+            alive_sluids.insert(job.sluid);
+        }
+
+    std::map<Sluid, Time> missed;
+    const auto verdict_on = [&](const Holder& holder) -> std::optional<Finding::Verdict> {
+        const auto [first, last] = alive.equal_range(holder.job_id);
+        const auto is_its_job = [&](const auto& job) { return !has_moved_on(*job.second, holder); };
+        if (alive_sluids.contains(holder.sluid) || std::any_of(first, last, is_its_job))
+            return std::nullopt;
+        const bool may_be_unnamed_job = holder.job_id == 0 && alive_sluids.contains(Sluid::none);
+        if (fetched < holder.began || may_be_unnamed_job)
+            return Finding::Verdict::undecided;
+
+        // A sighting from before it began was of an earlier setup under the same name.
+        const auto earlier = first_missed_.find(holder.sluid);
+        const bool again = earlier != first_missed_.end() && earlier->second >= holder.began;
+        const Time since = missed[holder.sluid] = again ? earlier->second : seen;
+        return again && seen - since >= grace_ ? Finding::Verdict::orphan
+                                               : Finding::Verdict::suspect;
+    };
+
+    std::vector<std::optional<Finding::Verdict>> verdicts;
+    std::ranges::transform(holders, std::back_inserter(verdicts), verdict_on);
+    first_missed_ = std::move(missed);
+    return verdicts;
+}
+
+void OrphanBook::judge(std::vector<BadNode>& nodes, Time seen) {
+    std::unordered_map<std::string, Time> bad;
+    for (BadNode& node : nodes) {
+        const auto earlier = first_bad_.find(node.name);
+        const Time since = bad[node.name] = earlier == first_bad_.end() ? seen : earlier->second;
+        node.past_grace = seen - since >= grace_;
+    }
+    first_bad_ = std::move(bad);
+}
+
+} // namespace sluarun

@@ -1,0 +1,40 @@
+// Decides what is an orphan. Pure: it is told the time. When in doubt, a job is alive.
+#pragma once
+
+#include "protocol/reconcile.hpp"
+
+#include <map>
+#include <unordered_map>
+
+namespace sluarun {
+
+/// A run, or an entry of the script's inventory.
+struct Holder {
+    Sluid sluid = Sluid::none;
+    std::uint32_t job_id = 0; // Zero if unknown.
+    std::optional<std::int64_t> restart_count;
+    std::chrono::steady_clock::time_point began;
+};
+
+class OrphanBook {
+public:
+    using Time = std::chrono::steady_clock::time_point;
+
+    explicit OrphanBook(Duration grace) : grace_(grace) {}
+
+    /// One verdict for each holder, and none where its job is alive. The list was not fetched
+    /// before `fetched`, and counts as seen at `seen`. Holders that are left out are forgotten.
+    std::vector<std::optional<Finding::Verdict>> judge(const std::vector<Holder>& holders,
+                                                       const std::vector<ListedJob>& jobs,
+                                                       Time fetched, Time seen);
+
+    /// Sets `past_grace`. A node that is left out has recovered, and starts afresh.
+    void judge(std::vector<BadNode>& nodes, Time seen);
+
+private:
+    Duration grace_;
+    std::map<Sluid, Time> first_missed_;
+    std::unordered_map<std::string, Time> first_bad_;
+};
+
+} // namespace sluarun

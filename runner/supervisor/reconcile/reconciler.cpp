@@ -1,0 +1,214 @@
+#include "runner/supervisor/reconcile/reconciler.hpp"
+
+#include "protocol/switch_script.hpp"
+#include "protocol/text.hpp"
+
+namespace sluarun {
+namespace {
+
+using Verdict = Finding::Verdict;
+
+/// Answers when the last teardown that holds a share of it has ended.
+struct SharedReport {
+    explicit SharedReport(RequesterPointer asker) : requester(std::move(asker)) {}
+
+    void release() {
+        if (--shares == 0 && requester)
+            requester->answer(std::move(report));
+    }
+
+    RequesterPointer requester;
+    ReconcileReport report;
+    int shares = 1;
+};
+
+class OrphanTeardown final : public Requester {
+public:
+    OrphanTeardown(std::shared_ptr<SharedReport> shared, std::size_t finding)
+        : shared_(std::move(shared)), finding_(finding) {
+        ++shared_->shares;
+    }
+
+    bool watching() const override { return false; }
+    bool congested() const override { return false; }
+    void show(Progress) override {}
+    void matched(Sluid) override {}
+
+    void answer(Reply::Body body) override {
+        const auto& result = std::get<CompleteResult>(body);
+        Finding& finding = shared_->report.findings.at(finding_);
+        finding.torn_down = result.code == slurm_success;
+        finding.message = result.message;
+        shared_->release();
+    }
+
+private:
+    std::shared_ptr<SharedReport> shared_;
+    std::size_t finding_;
+};
+
+/// The sluid tells when an entry began, unless it claims a time that has not come.
+Clock::time_point beginning_of(const Inventory::Entry& entry) {
+    const Duration age = std::chrono::system_clock::now() - creation_time(entry.sluid);
+    return age >= Duration::zero() ? Clock::now() - age : Clock::time_point::min();
+}
+
+JobRecord job_of(const Finding& finding) {
+    JobRecord job;
+    job.set("job_id", finding.job_id);
+    job.set("sluid", to_string(finding.sluid));
+    job.set("nodes", finding.nodes);
+    return job;
+}
+
+StoredRun run_for(const Finding& finding, const Jobinfo& jobinfo) {
+    StoredRun run = make_stored_run(job_of(finding));
+    run.summary.state = RunState::up;
+    run.jobinfo_frame = *pack_jobinfo_frame(jobinfo);
+    return run;
+}
+
+/// All that holds a part of the fabric, three lists in step.
+struct Candidates {
+    std::vector<Holder> holders;
+    std::vector<Finding> findings;
+    std::vector<const Jobinfo*> jobinfos; // Of inventory entries.
+    std::vector<Finding> foreign;
+};
+
+Candidates candidates_of(const RunDriver& driver, const Result<Inventory>& inventory) {
+    Candidates found;
+    for (const auto& [serial, run] : driver.all()) {
+        // In any other phase a run is already on its way to a teardown, or to an admin.
+        if (const RunSummary& summary = run.stored.summary; run.life.phase == Phase::up) {
+            found.holders.push_back(
+                {summary.sluid, summary.job_id, run.stored.restart_count, run.began});
+            found.findings.push_back({{}, summary.sluid, summary.job_id, summary.nodes});
+            found.jobinfos.push_back(nullptr);
+        }
+    }
+    if (!inventory)
+        return found;
+    for (const Inventory::Entry& entry : inventory->entries) {
+        const Finding finding{Verdict::foreign, entry.sluid, entry.job_id, entry.nodes, true};
+        if (entry.sluid == Sluid::none) {
+            found.foreign.push_back(finding);
+        } else if (!driver.job_of(entry.sluid)) {
+            found.holders.push_back({entry.sluid, entry.job_id, std::nullopt, beginning_of(entry)});
+            found.findings.push_back(finding);
+            found.jobinfos.push_back(&entry.jobinfo);
+        }
+    }
+    return found;
+}
+
+} // namespace
+
+Reconciler::Reconciler(Loop& loop, const Settings& settings, Log& log, SiteScript& script,
+                       RunDriver& driver, RunDesk& desk, JobSupplier& supplier)
+    : settings_(settings), log_(log), script_(script), driver_(driver), desk_(desk),
+      supplier_(supplier), book_(settings.orphan_grace), timer_(loop) {}
+
+void Reconciler::schedule() {
+    if (settings_.reconcile_interval == Duration::zero() || timer_.pending())
+        return;
+    timer_.start(settings_.reconcile_interval, [this] {
+        if (!supplier_.present())
+            return;
+        if (searches_.empty())
+            search({.apply = true}, nullptr);
+        schedule();
+    });
+}
+
+void Reconciler::search(request::Reconcile request, RequesterPointer requester) {
+    if (requester && !request.jobs && !supplier_.present())
+        return requester->answer(
+            reply::Refused{"no host supplies the live jobs: give them with --job FILE"});
+    searches_.push_back({std::move(request), std::move(requester), Clock::now()});
+    if (searches_.size() == 1)
+        begin();
+}
+
+void Reconciler::begin() {
+    script_.source().refresh([this] {
+        if (!script_.facts().defines(switch_function::inventory))
+            return inventory_taken(Outcome::of(Ending::undefined));
+        script_.source().submit(
+            {.call = {.invocation = {.function = std::string(switch_function::inventory)}},
+             .done = [this](const Outcome& outcome) { inventory_taken(outcome); }});
+    });
+}
+
+void Reconciler::inventory_taken(const Outcome& outcome) {
+    Search& search = searches_.front();
+    search.inventory = read_inventory(outcome);
+    if (!search.inventory)
+        log_.note(LogLevel::error, search.inventory.error().message);
+    if (const auto& given = search.request.jobs) {
+        compare(given->jobs, search.arrived - given->age, search.arrived);
+        return finish();
+    }
+    supplier_.fetch_jobs([this, asked = Clock::now()](const std::optional<JobList>& list) {
+        const std::string cause = "the host could not list its jobs, so nothing was reconciled";
+        if (list)
+            compare(list->jobs, asked, asked);
+        else if (const RequesterPointer& requester = searches_.front().requester)
+            requester->answer(reply::Refused{cause});
+        else
+            log_.note(LogLevel::verbose, cause);
+        finish();
+    });
+}
+
+void Reconciler::compare(const std::vector<ListedJob>& jobs, Clock::time_point fetched,
+                         Clock::time_point seen) {
+    Search& search = searches_.front();
+    const auto shared = std::make_shared<SharedReport>(search.requester);
+    ReconcileReport& report = shared->report;
+    Candidates candidates = candidates_of(driver_, search.inventory);
+    const auto verdicts = book_.judge(candidates.holders, jobs, fetched, seen);
+    for (std::size_t index = 0; index < verdicts.size(); ++index) {
+        if (!verdicts[index])
+            continue;
+        Finding& finding = report.findings.emplace_back(std::move(candidates.findings[index]));
+        finding.verdict = *verdicts[index];
+        if (finding.verdict == Verdict::undecided)
+            finding.message = finding.job_id == 0 ? "the entry has no job_id"
+                                                  : "the job list is older than the run";
+        if (finding.verdict == Verdict::orphan && search.request.apply)
+            tear_down(finding, candidates.jobinfos[index],
+                      std::make_shared<OrphanTeardown>(shared, report.findings.size() - 1));
+    }
+    std::ranges::move(candidates.foreign, std::back_inserter(report.findings));
+
+    if (search.inventory) {
+        report.bad_nodes = search.inventory->bad_nodes;
+        book_.judge(report.bad_nodes, seen);
+        std::vector<BadNode> due;
+        std::ranges::copy_if(report.bad_nodes, std::back_inserter(due), &BadNode::past_grace);
+        if (search.request.apply)
+            supplier_.report_bad_nodes(std::move(due));
+    } else {
+        report.inventory_problem = search.inventory.error().message;
+    }
+    shared->release();
+}
+
+void Reconciler::tear_down(const Finding& orphan, const Jobinfo* inventory_jobinfo,
+                           const RequesterPointer& requester) {
+    log_.note(LogLevel::info, formatted("JobId={} sluid={} is an orphan: its job is gone",
+                                        orphan.job_id, to_string(orphan.sluid)));
+    // Of several entries with one sluid, the first serves; the next search sees what is left.
+    if (inventory_jobinfo && !driver_.job_of(orphan.sluid))
+        desk_.recover(run_for(orphan, *inventory_jobinfo));
+    desk_.complete({.job = job_of(orphan)}, requester);
+}
+
+void Reconciler::finish() {
+    searches_.pop_front();
+    if (!searches_.empty())
+        begin();
+}
+
+} // namespace sluarun

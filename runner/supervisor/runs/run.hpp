@@ -1,0 +1,41 @@
+// An open run as the supervisor holds it.
+#pragma once
+
+#include "runner/supervisor/calls/call_queue.hpp"
+#include "runner/supervisor/loop.hpp"
+#include "runner/supervisor/requester.hpp"
+#include "runner/supervisor/runs/node_gate.hpp"
+#include "runner/supervisor/runs/run_life.hpp"
+#include "runner/supervisor/runs/stored_run.hpp"
+
+namespace sluarun {
+
+/// Rises with each run. Unlike a sluid, it tells a repeated setup from the one before.
+using RunSerial = std::uint64_t;
+
+struct Run {
+    Run(Loop& loop, RunSerial number, StoredRun kept)
+        : serial(number), stored(std::move(kept)), timer(loop) {}
+
+    RunSerial serial;
+    StoredRun stored;
+    RunLife life;
+    Clock::time_point began;
+    bool announced = false;
+
+    JobRecord job_at_start; // Until the setup runs.
+    JobRecord job_at_end;
+    CallId call = 0;
+    Timer timer;
+
+    std::vector<RequesterPointer> starters;
+    std::vector<RequesterPointer> completers;
+    std::vector<RequesterPointer> forgetters;
+    StartResult start_result;
+    int teardown_code = 0;
+
+    std::optional<NodeGate::Mark> mark; // While its teardown is under way.
+    NodeGate::Mark horizon = 0;         // Its setup waits for the teardowns up to this one.
+};
+
+} // namespace sluarun

@@ -1,0 +1,37 @@
+// Matches each request about a job to a run, and says when a new run's setup may begin.
+#pragma once
+
+#include "runner/supervisor/runs/run_driver.hpp"
+
+namespace sluarun {
+
+class RunDesk {
+public:
+    RunDesk(const Settings& settings, Log& log, RunDriver& driver);
+
+    void start(request::StartJob request, const RequesterPointer& requester);
+    void complete(request::CompleteJob request, const RequesterPointer& requester);
+    void forget(Sluid sluid, const RequesterPointer& requester);
+
+    /// Takes on a run that this supervisor did not set up, and any teardown that it is owed.
+    void recover(StoredRun stored);
+
+    /// Fills in about a message's worth of runs after `cursor`; gives the next cursor, or zero.
+    RunSerial list(RunSerial cursor, std::vector<RunDetail>& page) const;
+
+private:
+    Run* find(std::uint32_t job_id, Sluid sluid);
+    void open_run(request::StartJob request, const RequesterPointer& requester);
+    void enlist(Run& run, std::vector<RequesterPointer> Run::* list,
+                const RequesterPointer& requester);
+    void cancel(RunSerial serial, std::vector<RequesterPointer> Run::* list, Requester& requester);
+    void consider(RunSerial serial);
+    void settled(std::uint32_t job_id, std::optional<NodeGate::Mark> mark);
+
+    const Settings& settings_;
+    Log& log_;
+    RunDriver& driver_;
+    std::multimap<NodeGate::Mark, RunSerial> blocked_;
+};
+
+} // namespace sluarun

@@ -1,0 +1,294 @@
+#include "runner/supervisor/runs/run_driver.hpp"
+
+#include "protocol/base64.hpp"
+#include "protocol/switch_script.hpp"
+#include "runner/supervisor/runs/run_audience.hpp"
+#include "runner/supervisor/runs/run_log.hpp"
+
+namespace sluarun {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The host normally ends a failed job at once, and then holds its nodes for the teardown.
+constexpr Duration host_grace = 2s;
+constexpr Duration brief_wait = 100ms;
+
+RunEvent event_of_teardown(const Outcome& outcome) {
+    if (outcome.ending == Ending::lost)
+        return RunEvent::teardown_lost;
+    if (outcome.ending == Ending::not_run)
+        return RunEvent::teardown_not_run;
+    const int code = judge_teardown(outcome);
+    if (code == slurm_eagain)
+        return RunEvent::teardown_asked_again;
+    return code == slurm_success ? RunEvent::teardown_succeeded : RunEvent::teardown_failed;
+}
+
+std::string cause_of(const Outcome& outcome) {
+    constexpr std::size_t longest = 1024;
+    return describe(outcome).substr(0, longest);
+}
+
+Call call_for(const Run& run, Invocation invocation) {
+    return {.invocation = std::move(invocation),
+            .job_id = run.stored.summary.job_id,
+            .sluid = run.stored.summary.sluid};
+}
+
+} // namespace
+
+RunDriver::RunDriver(Loop& loop, const Settings& settings, Log& log, Journal& journal,
+                     Dispatcher& dispatcher, SiteScript& script)
+    : loop_(loop), settings_(settings), log_(log), journal_(journal), dispatcher_(dispatcher),
+      script_(script) {}
+
+Run& RunDriver::add(StoredRun stored, RunLife life) {
+    const RunSerial serial = ++last_serial_;
+    by_job_[stored.summary.job_id].push_back(serial);
+    job_by_sluid_.emplace(stored.summary.sluid, stored.summary.job_id);
+    Run& run = runs_.try_emplace(runs_.end(), serial, loop_, serial, std::move(stored))->second;
+    run.life = life;
+    run.began = Clock::now();
+    if (is_setting_up(life.phase)) {
+        run.start_result = {.code = slurm_error, .message = "cancelled before the setup began"};
+        ++unanswered_setups_;
+    }
+    return run;
+}
+
+Run* RunDriver::find(RunSerial serial) {
+    const auto found = runs_.find(serial);
+    return found == runs_.end() ? nullptr : &found->second;
+}
+
+std::vector<RunSerial> RunDriver::runs_of(std::uint32_t job_id) const {
+    const auto found = by_job_.find(job_id);
+    return found == by_job_.end() ? std::vector<RunSerial>() : found->second;
+}
+
+std::optional<std::uint32_t> RunDriver::job_of(Sluid sluid) const {
+    const auto found = job_by_sluid_.find(sluid);
+    return found == job_by_sluid_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Circumstances RunDriver::circumstances() const {
+    return {.retries = settings_.retries, .script_blocks = script_.blocks_completion()};
+}
+
+void RunDriver::tell(RunSerial serial, RunEvent event, std::optional<bool> host_holds) {
+    // An action can cause the next event at once. That one waits until this one is done.
+    notices_.push_back({serial, event, host_holds});
+    if (notices_.size() > 1)
+        return;
+    for (; !notices_.empty(); notices_.pop_front())
+        if (Run* run = find(notices_.front().serial))
+            deliver(*run, notices_.front());
+}
+
+void RunDriver::deliver(Run& run, const Notice& notice) {
+    Circumstances now = circumstances();
+    now.host_holds = notice.host_holds;
+    const Phase before = run.life.phase;
+    const std::vector<RunAction> actions = advance(run.life, notice.event, now);
+    const Phase phase = run.life.phase;
+    if (phase != before)
+        run.timer.cancel();
+    if (is_setting_up(before) && !is_setting_up(phase))
+        --unanswered_setups_;
+    if (phase == Phase::failed && before != Phase::failed && run.life.cancelled) {
+        run.teardown_code = slurm_error;
+        run.stored.summary.message = "cancelled";
+    }
+    if (phase == Phase::recording_teardown && !run.mark)
+        run.mark = gate_.enter(run.stored.summary.nodes);
+
+    // Hosts must know of a change before they get the answer that follows from it.
+    if (const auto state = public_state(phase); state && state != public_state(before)) {
+        run.stored.summary.state = *state;
+        announce(run);
+    }
+    if (phase == Phase::closed && run.announced)
+        on_change(reply::RunClosed{run.stored.summary.sluid, run.stored.summary.job_id}, 0);
+
+    const bool settled = phase != before && (phase == Phase::failed || phase == Phase::closed);
+    const std::uint32_t job_id = run.stored.summary.job_id;
+    const auto mark = settled ? std::exchange(run.mark, std::nullopt) : std::nullopt;
+    if (mark)
+        gate_.leave(*mark);
+    for (const RunAction action : actions)
+        perform(run, action);
+    if (settled)
+        on_settled(job_id, mark);
+}
+
+void RunDriver::announce(Run& run) {
+    run.announced = true;
+    const bool own_setup = is_setting_up(run.life.phase) && !run.starters.empty();
+    on_change(run.stored.summary, own_setup ? run.starters.front()->origin : 0);
+}
+
+void RunDriver::perform(Run& run, RunAction action) {
+    switch (action) {
+    case RunAction::record:
+        return record(run);
+    case RunAction::note:
+        return journal_.put(run.stored);
+    case RunAction::erase:
+        return journal_.erase(run.stored.summary.sluid, when_written(run));
+    case RunAction::run_setup:
+        return run_setup(run);
+    case RunAction::run_teardown:
+        return run_teardown(run);
+    case RunAction::stop_call:
+        return dispatcher_.end(run.call, Ending::cancelled, "cancelled");
+    case RunAction::wait_for_host:
+        return wait(run, host_grace);
+    case RunAction::wait_retry_interval:
+        return wait(run, settings_.retry_interval);
+    case RunAction::wait_briefly:
+        return wait(run, brief_wait);
+    case RunAction::answer_start:
+        return answer_start(run);
+    case RunAction::answer_complete:
+        return answer_complete(run);
+    case RunAction::retire:
+        return retire(run);
+    }
+}
+
+void RunDriver::record(Run& run) {
+    // Once its jobinfo is durable a run is up, though nobody may be told so before.
+    const RunState shown = run.stored.summary.state;
+    if (run.life.phase == Phase::recording_jobinfo)
+        run.stored.summary.state = RunState::up;
+    journal_.put(run.stored, when_written(run));
+    run.stored.summary.state = shown;
+}
+
+Journal::Written RunDriver::when_written(const Run& run) {
+    return [this, serial = run.serial](const Result<>& written) {
+        if (Run& waiting = runs_.at(serial); !written && is_setting_up(waiting.life.phase)) {
+            StartResult& result = waiting.start_result;
+            result.teardown_needed = waiting.life.phase == Phase::recording_jobinfo;
+            result.code = slurm_error;
+            result.jobinfo = std::nullopt;
+            result.message = waiting.stored.summary.message = written.error().message;
+        }
+        tell(serial, written ? RunEvent::recorded : RunEvent::record_failed);
+    };
+}
+
+void RunDriver::wait(Run& run, Duration delay) {
+    run.timer.start(delay, [this, serial = run.serial] { tell(serial, RunEvent::timer_fired); });
+}
+
+void RunDriver::run_setup(Run& run) {
+    const std::string owner = owner_of(run.job_at_start);
+    run.call = script_.source().submit({
+        .call = call_for(run, setup_invocation(std::exchange(run.job_at_start, {}))),
+        .audience = std::make_shared<RunAudience>(run.starters),
+        .expires = true,
+        .starting =
+            [this, &run](const Script& script) {
+                run.stored.script_had_teardown =
+                    script.facts.defines(switch_function::job_complete);
+                if (journal_.durable())
+                    for (const RequesterPointer& starter : run.starters)
+                        starter->matched(run.stored.summary.sluid);
+            },
+        .done = [this, &run, owner](const Outcome& outcome) { setup_ended(run, owner, outcome); },
+    });
+}
+
+void RunDriver::setup_ended(Run& run, std::string_view owner, const Outcome& outcome) {
+    SetupVerdict verdict = judge_setup(outcome);
+    const bool managed = verdict.succeeded && verdict.jobinfo;
+    // The frame as the script's child packed it: packing again would scale its floats twice.
+    if (managed)
+        run.stored.jobinfo_frame = decode_base64(outcome.response)->substr(1);
+    run.stored.summary.message = verdict.succeeded ? "" : cause_of(outcome);
+    run.start_result = {.code = verdict.succeeded ? slurm_success : slurm_error,
+                        .jobinfo = std::move(verdict.jobinfo),
+                        .teardown_needed = verdict.teardown_needed,
+                        .ending = outcome.ending,
+                        .message = run.stored.summary.message};
+    log_run(log_, verdict.succeeded ? LogLevel::info : LogLevel::error, "setup", run.stored, owner,
+            verdict.succeeded ? "ok" : run.stored.summary.message);
+
+    const RunEvent unmanaged =
+        verdict.teardown_needed ? RunEvent::setup_left_unknown : RunEvent::setup_left_nothing;
+    tell(run.serial, managed ? RunEvent::setup_gave_jobinfo : unmanaged);
+}
+
+void RunDriver::run_teardown(Run& run) {
+    auto job = unpack_job(run.stored.job);
+    const auto jobinfo = unpack_jobinfo_frame(run.stored.jobinfo_frame);
+    if (!job || !jobinfo)
+        return teardown_ended(run, "?",
+                              Outcome::of(Ending::error, "the run's journal entry is damaged"));
+    const std::string owner = owner_of(*job);
+    const auto retry_delay = [this, &run](const Outcome& outcome) -> std::optional<Duration> {
+        RunLife next = run.life;
+        const auto actions = advance(next, event_of_teardown(outcome), circumstances());
+        if (next.phase != Phase::retry_wait)
+            return std::nullopt;
+        return actions.back() == RunAction::wait_briefly ? brief_wait : settings_.retry_interval;
+    };
+    Call call = call_for(run, teardown_invocation(job_for_teardown(std::move(*job), run.job_at_end),
+                                                  *jobinfo, run.life.attempt));
+    call.urgent = true;
+    run.call = script_.submit_teardown(
+        {.call = std::move(call),
+         .audience = std::make_shared<RunAudience>(run.completers, retry_delay),
+         .done = [this, &run,
+                  owner](const Outcome& outcome) { teardown_ended(run, owner, outcome); }},
+        run.stored.script_had_teardown);
+}
+
+void RunDriver::teardown_ended(Run& run, std::string_view owner, const Outcome& outcome) {
+    run.teardown_code = judge_teardown(outcome);
+    std::string& message = run.stored.summary.message;
+    message = run.teardown_code == slurm_success ? "" : cause_of(outcome);
+    if (run.teardown_code == slurm_eagain) {
+        const bool held = run.life.held.value_or(script_.blocks_completion());
+        message += may_retry(run.life, circumstances()) ? " (EAGAIN)"
+                   : held                               ? " (EAGAIN), with no retries left"
+                          : " (EAGAIN), which is not retried unless the nodes are held";
+    }
+    log_run(log_, message.empty() ? LogLevel::info : LogLevel::error, "teardown", run.stored, owner,
+            message.empty() ? "ok" : message);
+    tell(run.serial, event_of_teardown(outcome));
+}
+
+void RunDriver::answer_start(Run& run) {
+    StartResult result = std::exchange(run.start_result, {});
+    result.sluid = run.stored.summary.sluid;
+    for (const RequesterPointer& starter : std::exchange(run.starters, {}))
+        starter->answer(result);
+}
+
+void RunDriver::answer_complete(Run& run) {
+    const RunSummary& summary = run.stored.summary;
+    const bool failed = run.life.phase == Phase::failed;
+    const CompleteResult result{.sluid = summary.sluid,
+                                .code = failed ? run.teardown_code : slurm_success,
+                                .drain = failed && settings_.drain_on_failure,
+                                .nodes = summary.nodes,
+                                .message = failed ? summary.message : ""};
+    for (const RequesterPointer& completer : std::exchange(run.completers, {}))
+        completer->answer(result);
+}
+
+void RunDriver::retire(Run& run) {
+    for (const RequesterPointer& forgetter : run.forgetters)
+        forgetter->answer(reply::Done{});
+    job_by_sluid_.erase(job_by_sluid_.find(run.stored.summary.sluid));
+    const auto siblings = by_job_.find(run.stored.summary.job_id);
+    std::erase(siblings->second, run.serial);
+    if (siblings->second.empty())
+        by_job_.erase(siblings);
+    runs_.erase(RunSerial{run.serial});
+}
+
+} // namespace sluarun

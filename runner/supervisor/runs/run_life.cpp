@@ -1,0 +1,199 @@
+#include "runner/supervisor/runs/run_life.hpp"
+
+namespace sluarun {
+namespace {
+
+using Actions = std::vector<RunAction>;
+using enum RunAction;
+using enum RunEvent;
+
+// A teardown that keeps taking the runner down with it must fail in the end.
+constexpr std::uint32_t max_losses = 3;
+
+Actions enter(RunLife& life, Phase phase, Actions actions) {
+    life.phase = phase;
+    return actions;
+}
+
+Actions close(RunLife& life) {
+    return enter(life, Phase::closed, {answer_start, answer_complete, retire});
+}
+
+Actions begin_teardown(RunLife& life, Actions actions) {
+    life = {.end_requested = true, .held = life.held};
+    return enter(life, Phase::recording_teardown, std::move(actions));
+}
+
+Actions attempt_teardown(RunLife& life, Actions actions) {
+    ++life.attempt;
+    return enter(life, Phase::teardown, std::move(actions));
+}
+
+/// The host hears how the setup went before any teardown begins.
+Actions after_setup(RunLife& life, Phase next) {
+    if (life.end_requested)
+        return begin_teardown(life, {answer_start, record});
+    if (next == Phase::abandoned)
+        return enter(life, next, {note, answer_start, wait_for_host});
+    return enter(life, next, {answer_start});
+}
+
+/// The journal keeps saying that the teardown is under way, so a restart takes it up again.
+Actions give_up_for_now(RunLife& life) {
+    life.cancelled = true;
+    return enter(life, Phase::failed, {answer_complete});
+}
+
+Actions before_teardown(RunLife& life, RunEvent event) {
+    switch (life.phase) {
+    case Phase::waiting:
+        if (event == turn_came)
+            return enter(life, Phase::recording_start, {record});
+        if (event == end_requested || event == start_cancelled)
+            return close(life);
+        break;
+    case Phase::recording_start:
+        life.cancelled = life.cancelled || event == start_cancelled;
+        if (event == recorded && !life.cancelled)
+            return enter(life, Phase::setup, {run_setup});
+        if (event == recorded || event == record_failed)
+            return enter(life, Phase::erasing, {erase});
+        break;
+    case Phase::setup:
+        if (event == start_cancelled)
+            return {stop_call};
+        if (event == setup_gave_jobinfo)
+            return enter(life, Phase::recording_jobinfo, {record});
+        if (event == setup_left_nothing)
+            return enter(life, Phase::erasing, {erase});
+        if (event == setup_left_unknown)
+            return after_setup(life, Phase::abandoned);
+        break;
+    default:
+        if (event == recorded || event == record_failed)
+            return after_setup(life, event == recorded ? Phase::up : Phase::abandoned);
+    }
+    return {};
+}
+
+Actions during_teardown(RunLife& life, RunEvent event, const Circumstances& circumstances) {
+    switch (event) {
+    case teardown_cancelled:
+        life.cancelled = true;
+        return {stop_call};
+    case teardown_succeeded:
+        return enter(life, Phase::erasing, {erase});
+    case teardown_asked_again:
+    case teardown_failed:
+    case teardown_lost:
+    case teardown_not_run:
+        break;
+    default:
+        return {};
+    }
+    if (life.cancelled)
+        return give_up_for_now(life);
+    if (event == teardown_asked_again && may_retry(life, circumstances)) {
+        ++life.retries_used;
+        return enter(life, Phase::retry_wait, {note, wait_retry_interval});
+    }
+    if (event == teardown_not_run || (event == teardown_lost && ++life.losses < max_losses))
+        return enter(life, Phase::retry_wait, {note, wait_briefly});
+    return enter(life, Phase::failed, {note, answer_complete});
+}
+
+Actions at_rest(RunLife& life, RunEvent event) {
+    if (event == forgotten)
+        return enter(life, Phase::erasing, {erase});
+    if (life.phase == Phase::retry_wait) {
+        if (event == timer_fired || event == retry_requested)
+            return attempt_teardown(life, {note, run_teardown});
+        return event == teardown_cancelled ? give_up_for_now(life) : Actions{};
+    }
+    const bool due = event == end_requested ||
+                     (event == retry_requested && life.phase != Phase::up) ||
+                     (event == timer_fired && life.phase == Phase::abandoned);
+    return due ? begin_teardown(life, {record}) : Actions{};
+}
+
+void note_end_request(RunLife& life, std::optional<bool> host_holds) {
+    // As in Slurm, a job that ends during its setup keeps its nodes.
+    if (is_setting_up(life.phase))
+        host_holds = host_holds.value_or(true);
+    if (life.phase == Phase::failed || (host_holds && life.held != true))
+        life.held = host_holds;
+    life.end_requested = true;
+}
+
+} // namespace
+
+Actions advance(RunLife& life, RunEvent event, const Circumstances& circumstances) {
+    if (event == end_requested)
+        note_end_request(life, circumstances.host_holds);
+    const bool journal_answered = event == recorded || event == record_failed;
+    switch (life.phase) {
+    case Phase::waiting:
+    case Phase::recording_start:
+    case Phase::setup:
+    case Phase::recording_jobinfo:
+        return before_teardown(life, event);
+    case Phase::up:
+    case Phase::abandoned:
+    case Phase::retry_wait:
+    case Phase::failed:
+        return at_rest(life, event);
+    case Phase::recording_teardown:
+        life.cancelled = life.cancelled || event == teardown_cancelled;
+        // A journal that cannot be written must not keep the fabric from being cleaned.
+        if (journal_answered)
+            return life.cancelled ? give_up_for_now(life) : attempt_teardown(life, {run_teardown});
+        break;
+    case Phase::teardown:
+        return during_teardown(life, event, circumstances);
+    case Phase::erasing:
+        if (journal_answered)
+            return close(life);
+        break;
+    case Phase::closed:
+        break;
+    }
+    return {};
+}
+
+bool may_retry(const RunLife& life, const Circumstances& circumstances) {
+    return !life.cancelled && life.held.value_or(circumstances.script_blocks) &&
+           life.retries_used < circumstances.retries;
+}
+
+RunLife recovered_life(RunState state) {
+    if (state == RunState::up)
+        return {.phase = Phase::up};
+    return {.phase = state == RunState::failed ? Phase::failed : Phase::abandoned};
+}
+
+std::optional<RunState> public_state(Phase phase) {
+    switch (phase) {
+    case Phase::recording_start:
+    case Phase::setup:
+    case Phase::recording_jobinfo:
+        return RunState::setting_up;
+    case Phase::up:
+        return RunState::up;
+    case Phase::abandoned:
+        return RunState::abandoned;
+    case Phase::recording_teardown:
+    case Phase::teardown:
+        return RunState::tearing_down;
+    case Phase::retry_wait:
+        return RunState::retry_wait;
+    case Phase::failed:
+        return RunState::failed;
+    case Phase::waiting:
+    case Phase::erasing:
+    case Phase::closed:
+        break;
+    }
+    return std::nullopt;
+}
+
+} // namespace sluarun

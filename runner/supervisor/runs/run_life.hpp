@@ -1,0 +1,93 @@
+// The life of one run, as a pure function: a state and an event in, a state and actions out.
+#pragma once
+
+#include "protocol/run.hpp"
+
+#include <vector>
+
+namespace sluarun {
+
+enum class Phase {
+    waiting, // For an older run of its job, or teardowns on its nodes. Nothing is owed yet.
+    recording_start,
+    setup,
+    recording_jobinfo,
+    up,
+    abandoned,
+    recording_teardown,
+    teardown,
+    retry_wait,
+    failed,
+    erasing,
+    closed,
+};
+
+inline bool is_setting_up(Phase phase) {
+    return phase <= Phase::recording_jobinfo;
+}
+
+enum class RunEvent {
+    turn_came,
+    recorded, // The answer to `record` or `erase`.
+    record_failed,
+    setup_gave_jobinfo,
+    setup_left_nothing,
+    setup_left_unknown,
+    start_cancelled,
+    end_requested,
+    retry_requested,
+    teardown_succeeded,
+    teardown_asked_again,
+    teardown_failed,
+    teardown_lost,
+    teardown_not_run,
+    teardown_cancelled,
+    timer_fired,
+    forgotten,
+    last = forgotten,
+};
+
+enum class RunAction {
+    record, // Write the run to the journal, and say when that is done.
+    note,   // The same, where nothing need wait for it.
+    erase,
+    run_setup,
+    run_teardown,
+    stop_call,
+    wait_for_host,
+    wait_retry_interval,
+    wait_briefly,
+    answer_start,
+    answer_complete,
+    retire,
+};
+
+struct RunLife {
+    Phase phase = Phase::waiting;
+    bool end_requested = false;
+    bool cancelled = false;
+    std::optional<bool> held; // Unset, the script's answer decides.
+    std::uint32_t attempt = 0;
+    std::uint32_t retries_used = 0;
+    std::uint32_t losses = 0;
+};
+
+struct Circumstances {
+    std::uint32_t retries = 0;
+    bool script_blocks = false;
+    std::optional<bool> host_holds; // With end_requested.
+};
+
+/// An event that means nothing in the present phase changes nothing.
+std::vector<RunAction> advance(RunLife& life, RunEvent event, const Circumstances& circumstances);
+
+/// Whether an EAGAIN now would be retried.
+bool may_retry(const RunLife& life, const Circumstances& circumstances);
+
+/// The life of a run found in the journal. Unless it is up or failed, its teardown is due.
+RunLife recovered_life(RunState state);
+
+/// What the journal and the hosts are told; nothing for a run that they should not know of.
+std::optional<RunState> public_state(Phase phase);
+
+} // namespace sluarun

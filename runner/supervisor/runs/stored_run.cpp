@@ -1,0 +1,93 @@
+#include "runner/supervisor/runs/stored_run.hpp"
+
+#include "protocol/pack.hpp"
+
+namespace sluarun {
+namespace {
+
+std::optional<std::int64_t> integer_if_set(const JobRecord& job, FieldId field) {
+    return job.has(field) ? std::optional(job.integer(field)) : std::nullopt;
+}
+
+void append_field(std::string& out, FieldId id, const Value& value) {
+    if (const auto packed = pack(value)) {
+        pack_string(out, id.field().name);
+        out += *packed;
+    }
+}
+
+} // namespace
+
+StoredRun make_stored_run(const JobRecord& job) {
+    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    return {.summary = {.sluid = job.sluid(),
+                        .job_id = job.job_id(),
+                        .nodes = std::string(job.text("nodes")),
+                        .since = std::chrono::floor<std::chrono::milliseconds>(now).count()},
+            .restart_count = integer_if_set(job, "restart_cnt"),
+            .submit_time = integer_if_set(job, "submit_time"),
+            .job = pack_job(job)};
+}
+
+std::string pack_job(const JobRecord& job) {
+    std::string out;
+    for (const auto& [id, value] : job.entries()) {
+        // One pair an element: a list with an entry for each node may exceed the format's limit.
+        if (const auto* list = value.as<List>(); list && !list->empty())
+            for (const Value& element : *list)
+                append_field(out, id, element);
+        else
+            append_field(out, id, value);
+    }
+    return out;
+}
+
+Result<JobRecord> unpack_job(std::string_view bytes) {
+    JobRecord job;
+    List elements;
+    const JobField* list_field = nullptr;
+    ByteReader reader(bytes);
+    while (reader.remaining() > 0) {
+        const JobField* field = find_job_field(unpack_string(reader).value_or(""));
+        Value value = unpack(reader);
+        if (field && field->type == FieldType::text_list && !value.as<List>()) {
+            list_field = field;
+            elements.push_back(std::move(value));
+        } else if (field) {
+            job.set(*field, std::move(value));
+        }
+    }
+    if (list_field)
+        job.set(*list_field, std::move(elements));
+    return reader.finish(std::move(job));
+}
+
+bool is_same_run(const StoredRun& run, const JobRecord& job) {
+    if (job.sluid() != Sluid::none)
+        return job.sluid() == run.summary.sluid;
+    // Job ids are reused, and a jobinfo for other nodes would be of no use.
+    const auto agrees = [](const auto& ours, const auto& theirs) {
+        return !ours || !theirs || ours == theirs;
+    };
+    return run.restart_count.value_or(0) == job.integer("restart_cnt") &&
+           agrees(run.submit_time, integer_if_set(job, "submit_time")) &&
+           (!job.has("nodes") || run.summary.nodes == job.text("nodes"));
+}
+
+bool is_earlier_run(const StoredRun& run, const JobRecord& job) {
+    const bool id_was_reused = run.submit_time && job.integer("submit_time") > *run.submit_time;
+    return !id_was_reused && job.integer("restart_cnt") < run.restart_count.value_or(0);
+}
+
+JobRecord job_for_teardown(JobRecord at_setup, const JobRecord& now) {
+    // These shrink as a job completes, move on when it is requeued, or are its owner's to change.
+    constexpr std::array<FieldId, 8> of_the_run{"job_id",      "sluid",    "nodes",
+                                                "num_nodes",   "num_cpus", "restart_cnt",
+                                                "submit_time", "network"};
+    for (const auto& [id, value] : now.entries())
+        if (!at_setup.has(id) || std::ranges::find(of_the_run, id) == of_the_run.end())
+            at_setup.set(id, value);
+    return at_setup;
+}
+
+} // namespace sluarun

@@ -1,0 +1,35 @@
+// All that must outlive a restart for a run to be torn down.
+#pragma once
+
+#include "protocol/job_record.hpp"
+#include "protocol/run.hpp"
+
+namespace sluarun {
+
+struct StoredRun {
+    RunSummary summary;
+    std::optional<std::int64_t> restart_count;
+    std::optional<std::int64_t> submit_time;
+    bool script_had_teardown = true; // At the time of the setup.
+
+    // Both stay packed until they are needed, so that a large journal opens quickly.
+    std::string job;
+    std::string jobinfo_frame{'\0'};
+};
+
+StoredRun make_stored_run(const JobRecord& job);
+
+/// Pairs of a field's name and its value, in Slurm's pack format, which no release of ours changes.
+std::string pack_job(const JobRecord& job);
+Result<JobRecord> unpack_job(std::string_view bytes);
+
+/// Whether a start for `job` repeats the one that began `run`, which is of the same job id.
+bool is_same_run(const StoredRun& run, const JobRecord& job);
+
+/// Whether a start for `job` is a stale one, from before the requeue that led to `run`.
+bool is_earlier_run(const StoredRun& run, const JobRecord& job);
+
+/// The job as its teardown sees it: the setup's record, brought up to date from `now`.
+JobRecord job_for_teardown(JobRecord at_setup, const JobRecord& now);
+
+} // namespace sluarun

@@ -1,0 +1,222 @@
+#include "runner/supervisor/supervisor.hpp"
+
+#include "protocol/overloaded.hpp"
+#include "protocol/text.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+
+namespace sluarun {
+
+using namespace std::chrono_literals;
+
+Supervisor::Supervisor(const Startup& startup, Premises premises, Descriptor host)
+    : settings_(startup.settings),
+      log_(loop_, settings_, std::move(premises.log_writer),
+           startup.is_private && settings_.log_file.empty() ? Log::Reader::host
+                                                            : Log::Reader::person),
+      state_folder_(std::move(premises.state_folder)),
+      journal_(loop_, log_, std::move(premises.journal)),
+      dispatcher_(loop_, settings_, log_, std::move(premises.fork_server)),
+      script_(dispatcher_, log_, journal_, settings_.script, premises.kept.scripts),
+      driver_(loop_, settings_, log_, journal_, dispatcher_, script_),
+      desk_(settings_, log_, driver_),
+      hosts_(loop_, settings_, log_,
+             {std::bind_front(&Supervisor::route, this), std::bind_front(&Supervisor::left, this)}),
+      reconciler_(loop_, settings_, log_, script_, driver_, desk_, hosts_),
+      unrecovered_(std::move(premises.kept.runs)), timer_(loop_) {
+    driver_.on_change = std::bind_front(&Hosts::broadcast, &hosts_);
+    script_.on_change = [this](const ScriptFacts& facts) { hosts_.broadcast(facts); };
+    loop_.on_signal(SIGTERM, [this] { stop(); });
+    loop_.on_signal(SIGINT, [this] { stop(); });
+    loop_.on_signal(SIGHUP, [this] { log_.reopen(); });
+
+    if (!premises.listening)
+        log_.note(LogLevel::error, premises.listening.error().message +
+                                       "; admin commands cannot reach this supervisor");
+    else if (*premises.listening)
+        listener_.emplace(loop_, log_, listening_socket(settings_), std::move(*premises.listening),
+                          [this](Descriptor client) { hosts_.admit(std::move(client)); });
+    if (host)
+        host_ = hosts_.admit(std::move(host));
+}
+
+void Supervisor::serve() {
+    if (journal_.durable())
+        log_.note(LogLevel::info, formatted("serving {}; open runs in the journal: {}",
+                                            settings_.script.string(), unrecovered_.size()));
+    open_when_unlocked();
+    // No script code runs before a private supervisor's host has said in what context.
+    if (host_ == 0)
+        begin();
+    loop_.run();
+}
+
+void Supervisor::begin() {
+    if (std::exchange(begun_, true))
+        return;
+    if (!settings_.script.empty())
+        script_.source().refresh([this] {
+            script_known_ = true;
+            hosts_.broadcast(script_.facts());
+        });
+    for (StoredRun& run : std::exchange(unrecovered_, {}))
+        desk_.recover(std::move(run));
+}
+
+/// A teardown must not overlap what is left of its own setup under the last supervisor.
+void Supervisor::open_when_unlocked() {
+    if (!state_folder_)
+        return dispatcher_.open({});
+    const bool overdue = Clock::now() - started_ > settings_.timeout + settings_.kill_wait;
+    if (overdue)
+        log_.note(LogLevel::error, "programs that an earlier supervisor started are still running "
+                                   "after timeout and kill-wait; going on without their end");
+    auto lock = state_folder_->take_calls_lock(overdue);
+    if (!lock)
+        log_.note(LogLevel::error, lock.error().message);
+    if (lock && *lock)
+        dispatcher_.open(std::move(*lock));
+    else if (overdue)
+        dispatcher_.open({});
+    else
+        timer_.start(lock ? 5ms : 1s, [this] { open_when_unlocked(); });
+}
+
+/// To the runs a stop is the same as a crash, so there is one way to recover, and it is in use.
+void Supervisor::stop() {
+    if (std::exchange(stopping_, true))
+        return;
+    listener_.reset();
+    hosts_.disconnect_all();
+    dispatcher_.fork_server().shut_down([this] { loop_.stop(); });
+    timer_.start(settings_.kill_wait + 2s, [this] { loop_.stop(); });
+}
+
+void Supervisor::left(Session& session) {
+    if (session.id == host_)
+        return stop();
+    for (const auto& [theirs, ours] : session.residents)
+        dispatcher_.end_resident(ours);
+}
+
+void Supervisor::route(Session& session, Request request) {
+    if (auto* hello = std::get_if<request::Hello>(&request.body);
+        hello && session.id == host_ && !begun_)
+        dispatcher_.set_context(hello->context);
+    if (!std::holds_alternative<request::Adopt>(request.body))
+        begin();
+
+    const auto requester = [&] { return session.open_request(request.id, request.watched); };
+    std::visit(
+        Overloaded{
+            [&](request::Hello& hello) { greet(session, std::move(hello)); },
+            [&](request::StartJob& job) { desk_.start(std::move(job), requester()); },
+            [&](request::CompleteJob& job) { desk_.complete(std::move(job), requester()); },
+            [&](Call& call) { submit(session, std::move(call), requester()); },
+            [&](request::Inspect& script) {
+                const RequesterPointer asker = requester();
+                source_of(script.script, script.kind)
+                    .inspect_file(asker,
+                                  [asker](Inspection found) { asker->answer(std::move(found)); });
+            },
+            [&](request::GetStatus& status) { report(status.page, requester()); },
+            [&](request::Forget& run) { desk_.forget(run.sluid, requester()); },
+            [&](request::Reconcile& search) { reconciler_.search(std::move(search), requester()); },
+            [&](request::Cancel&) { session.cancel(request.id); },
+            [&](request::EndResident& end) {
+                if (const auto names = session.residents.extract(end.resident))
+                    dispatcher_.end_resident(names.mapped());
+                session.send(reply::Done{}, request.id);
+            },
+            [&](request::Adopt& run) { adopt(run); },
+            [&](request::Jobs& jobs) { hosts_.jobs_arrived(request.id, std::move(jobs.list)); },
+            [&](request::Ping&) { session.send(reply::Done{}); },
+        },
+        request.body);
+}
+
+void Supervisor::greet(Session& session, request::Hello hello) {
+    session.hello = std::move(hello);
+    if (session.hello.mirrors_runs) {
+        for (const auto& [serial, run] : driver_.all())
+            if (run.announced)
+                session.send(run.stored.summary);
+        if (script_known_)
+            session.send(script_.facts());
+    }
+    session.send(reply::Welcome{journal_.durable()});
+    if (session.hello.supplies_jobs)
+        reconciler_.schedule();
+}
+
+ScriptSource& Supervisor::source_of(const std::string& path, ScriptKind kind) {
+    if (path.empty() && kind == ScriptKind::switch_script)
+        return script_.source();
+    const std::string file = path.empty() ? settings_.script.string() : path;
+    return other_scripts_.try_emplace({file, kind}, dispatcher_, log_, file, kind).first->second;
+}
+
+void Supervisor::submit(Session& session, Call call, const RequesterPointer& requester) {
+    if (const ResidentId theirs = call.resident; theirs != ResidentId::none) {
+        const auto [names, is_new] = session.residents.try_emplace(theirs);
+        call.resident = names->second = is_new ? dispatcher_.new_resident() : names->second;
+        if (call.ends_resident)
+            session.residents.erase(names);
+    }
+    ScriptSource& source = source_of(call.script, call.invocation.kind);
+    const bool expires = !call.urgent;
+    const CallId id = source.submit(
+        {.call = std::move(call),
+         .audience = requester,
+         .expires = expires,
+         .done = [requester](Outcome outcome) { requester->answer(std::move(outcome)); }});
+    requester->on_cancel = [this, id] { dispatcher_.end(id, Ending::cancelled, "cancelled"); };
+}
+
+void Supervisor::adopt(const request::Adopt& run) {
+    auto frame = pack_jobinfo_frame(run.jobinfo);
+    if (!frame || run.job.sluid() == Sluid::none || driver_.job_of(run.job.sluid()))
+        return;
+    StoredRun stored = make_stored_run(run.job);
+    stored.summary.state = run.state;
+    stored.jobinfo_frame = std::move(*frame);
+    journal_.put(stored);
+    if (begun_)
+        desk_.recover(std::move(stored));
+    else
+        unrecovered_.push_back(std::move(stored));
+}
+
+/// Waits a little for an edit to be judged, so that an admin who has just saved sees the verdict.
+void Supervisor::report(RunSerial page, const RequesterPointer& requester) {
+    const auto patience = std::make_shared<Timer>(loop_);
+    const auto send = [this, page, requester] { send_status(page, *requester); };
+    patience->start(1s, send);
+    script_.source().refresh([patience, send] {
+        if (patience->pending())
+            send();
+        patience->cancel();
+    });
+}
+
+void Supervisor::send_status(RunSerial page, Requester& requester) {
+    reply::StatusPage answer;
+    Status& status = answer.status;
+    if (page == 0) {
+        status = {.pid = ::getpid(),
+                  .uptime = Clock::now() - started_,
+                  .script = settings_.script,
+                  .script_usable = script_.source().good() != nullptr,
+                  .script_problem = script_.source().problem(),
+                  .journalled = journal_.durable(),
+                  .journal_problem = journal_.problem(),
+                  .dropped_log_records = log_.dropped()};
+        dispatcher_.report(status);
+    }
+    answer.next_page = desk_.list(page, status.runs);
+    requester.answer(std::move(answer));
+}
+
+} // namespace sluarun

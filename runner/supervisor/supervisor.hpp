@@ -1,0 +1,55 @@
+// Joins the parts of a supervisor, routes each request to one of them, and starts and stops them.
+#pragma once
+
+#include "runner/supervisor/hosts/hosts.hpp"
+#include "runner/supervisor/hosts/listener.hpp"
+#include "runner/supervisor/premises.hpp"
+
+namespace sluarun {
+
+class Supervisor {
+public:
+    /// `host` is the socket of a private supervisor's host.
+    Supervisor(const Startup& startup, Premises premises, Descriptor host);
+
+    /// Until SIGTERM or SIGINT, or until a private supervisor's host has gone.
+    void serve();
+
+private:
+    void begin();
+    void open_when_unlocked();
+    void stop();
+
+    void route(Session& session, Request request);
+    void greet(Session& session, request::Hello hello);
+    void submit(Session& session, Call call, const RequesterPointer& requester);
+    void adopt(const request::Adopt& run);
+    void report(RunSerial page, const RequesterPointer& requester);
+    void send_status(RunSerial page, Requester& requester);
+    void left(Session& session);
+    ScriptSource& source_of(const std::string& path, ScriptKind kind);
+
+    const Settings settings_;
+    const Clock::time_point started_ = Clock::now();
+    Loop loop_;
+    Log log_;
+    std::optional<StateFolder> state_folder_;
+    Journal journal_;
+    Dispatcher dispatcher_;
+    SiteScript script_;
+    std::map<std::pair<std::string, ScriptKind>, ScriptSource> other_scripts_;
+    RunDriver driver_;
+    RunDesk desk_;
+    Hosts hosts_;
+    Reconciler reconciler_;
+    std::optional<Listener> listener_;
+
+    std::uint64_t host_ = 0;
+    std::vector<StoredRun> unrecovered_;
+    bool begun_ = false;
+    bool script_known_ = false;
+    bool stopping_ = false;
+    Timer timer_;
+};
+
+} // namespace sluarun

@@ -1,6 +1,18 @@
 add_library(sluarun_client OBJECT
+  client.cpp
+  exchange.cpp
+  executor.cpp
   files.cpp
+  ledger.cpp
+  link.cpp
+  mirror.cpp
+  private_supervisor.cpp
+  program_search.cpp
 )
+set_source_files_properties(private_supervisor.cpp PROPERTIES
+  COMPILE_DEFINITIONS "BOOST_PROCESS_V2_USE_STD_FS;BOOST_PROCESS_USE_STD_FS")
+set_source_files_properties(program_search.cpp PROPERTIES
+  COMPILE_DEFINITIONS SLUARUN_INSTALLED_PROGRAMS="${CMAKE_INSTALL_FULL_BINDIR}")
 target_link_libraries(sluarun_client PUBLIC protocol Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(client STATIC)

@@ -5,8 +5,7 @@
 // client. Callbacks come one at a time, in the order in which the supervisor spoke.
 #pragma once
 
-#include "protocol/messages.hpp"
-#include "protocol/settings.hpp"
+#include "client/options.hpp"
 #include "protocol/switch_script.hpp"
 
 #include <functional>
@@ -43,49 +42,7 @@ using CallCallback = std::function<void(const Outcome&)>;
 /// output, but not its deadline.
 using Watcher = std::function<void(const Progress&)>;
 
-/// How the client reaches its host. Each is optional, and is called on the callback thread.
-struct HostHooks {
-    /// Gets the client's own lines, and a private supervisor's unless `log-file` is set. Each is
-    /// one printable line.
-    std::function<void(LogLevel, std::string_view line)> log;
-
-    /// Every job that the controller knows, or nothing if they could not be fetched. With this
-    /// hook the supervisor reconciles every `reconcile-interval`.
-    std::function<std::optional<std::vector<ListedJob>>()> list_jobs;
-
-    /// The nodes that the script's inventory has called bad for longer than `orphan-grace`.
-    std::function<void(const std::vector<BadNode>&)> bad_nodes;
-
-    /// After each handshake: all open runs. The two hooks below then tell what changes, whoever
-    /// asked for the change. A setup of this client's is not announced until it has ended.
-    std::function<void(const std::vector<RunSummary>&)> runs_known;
-    std::function<void(const RunSummary&)> run_changed;
-    std::function<void(Sluid, std::uint32_t job_id)> run_closed;
-
-    /// A completion was told `block_nodes` before the script's wish was known, and the script
-    /// does not block after all. Its callback is still to come.
-    std::function<void(std::uint32_t job_id)> release_nodes;
-};
-
-struct ClientOptions {
-    /// With `socket`, the client connects to that service, and uses only `queue-timeout`,
-    /// `drain-on-failure` and `log-level` itself. Without, it starts a private supervisor with
-    /// all of them.
-    Settings settings;
-    HostContext context;
-    HostHooks hooks;
-
-    /// Off, nothing is known locally: `complete_job` always calls back, and the run hooks are
-    /// never called. For short-lived hosts, which need not be sent every open run.
-    bool mirror_runs = true;
-
-    // For a private supervisor, and so for the script. Unset, they are the host's.
-    std::optional<std::vector<std::string>> environment; // NAME=value
-    std::filesystem::path directory;
-
-    /// Where sluarun-supervisor is. Unset, it is looked for from the location of this code.
-    std::filesystem::path program_folder;
-};
+class Exchange;
 
 class Client {
 public:
@@ -159,10 +116,9 @@ public:
     Sluid make_sluid();
 
 private:
-    class Parts;
-    explicit Client(std::unique_ptr<Parts> parts);
+    explicit Client(std::unique_ptr<Exchange> exchange);
 
-    std::unique_ptr<Parts> parts_;
+    std::unique_ptr<Exchange> exchange_;
 };
 
 } // namespace sluarun

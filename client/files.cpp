@@ -9,18 +9,19 @@
 #include <memory>
 
 namespace sluarun {
+namespace {
 
-Result<std::string> read_file(const std::filesystem::path& path, std::size_t limit) {
+/// `file` is null if it could not be opened.
+Result<std::string> read_stream(FILE* file, std::string_view name, std::size_t limit) {
     const auto failure = [&](const std::string& cause) {
-        return Error{formatted("cannot read {}: {}", printable(path.string()), cause)};
+        return Error{formatted("cannot read {}: {}", printable(name), cause)};
     };
     const auto too_large = [&] {
         return failure(formatted("it is over the limit of {} MiB", limit / mebibyte));
     };
 
-    const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
     struct stat status{};
-    if (!file || ::fstat(::fileno(file.get()), &status) != 0)
+    if (!file || ::fstat(::fileno(file), &status) != 0)
         return failure(error_text(errno));
     if (std::cmp_greater(status.st_size, limit))
         return too_large();
@@ -28,14 +29,25 @@ Result<std::string> read_file(const std::filesystem::path& path, std::size_t lim
     std::string content;
     content.reserve(static_cast<std::size_t>(status.st_size));
     std::array<char, 16 * kibibyte> chunk{};
-    while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
+    while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file)) {
         content.append(chunk.data(), count);
         if (content.size() > limit)
             return too_large();
     }
-    if (std::ferror(file.get()))
+    if (std::ferror(file))
         return failure(error_text(errno));
     return content;
+}
+
+} // namespace
+
+Result<std::string> read_file(const std::filesystem::path& path, std::size_t limit) {
+    const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+    return read_stream(file.get(), path.native(), limit);
+}
+
+Result<std::string> read_standard_input(std::size_t limit) {
+    return read_stream(stdin, "standard input", limit);
 }
 
 Result<> load_settings_file(Settings& settings, const std::filesystem::path& path) {

@@ -1,0 +1,172 @@
+#include "client/client.hpp"
+
+#include "client/exchange.hpp"
+
+#include <fcntl.h>
+
+namespace sluarun {
+namespace {
+
+/// Keeps our descriptors off the standard ones that the host has closed, while they are made.
+std::vector<Descriptor> occupy_standard_descriptors() {
+    std::vector<Descriptor> fillers;
+    for (Descriptor filler;
+         (filler = Descriptor(::open("/dev/null", O_RDWR | O_CLOEXEC))) && filler.get() <= 2;)
+        fillers.push_back(std::move(filler));
+    return fillers;
+}
+
+/// A private supervisor may run in another directory, and the host may change its own.
+void make_paths_absolute(Settings& settings) {
+    std::error_code ignored;
+    for (auto* path : {&settings.script, &settings.state_dir, &settings.log_file, &settings.socket})
+        if (!path->empty())
+            *path = std::filesystem::absolute(*path, ignored);
+}
+
+template <typename Expected>
+Result<Expected> expect(Reply::Body body) {
+    if (auto* answer = std::get_if<Expected>(&body))
+        return std::move(*answer);
+    const auto* refusal = std::get_if<reply::Refused>(&body);
+    return Error{refusal ? refusal->message : "the supervisor's answer does not fit the request"};
+}
+
+template <typename Expected, typename Callback>
+Exchange::Answer on_callback_thread(Executor& callbacks, Callback done) {
+    return [&callbacks, done = std::move(done)](Reply::Body body) {
+        callbacks.post([done, result = std::get<Expected>(std::move(body))] { done(result); });
+    };
+}
+
+JobRecord job_naming(std::uint32_t job_id, Sluid sluid) {
+    JobRecord job;
+    job.set("job_id", job_id);
+    job.set("sluid", to_string(sluid));
+    return job;
+}
+
+} // namespace
+
+Result<std::unique_ptr<Client>> Client::open(ClientOptions options) {
+    make_paths_absolute(options.settings);
+    try {
+        const auto fillers = occupy_standard_descriptors();
+        return std::unique_ptr<Client>(new Client(std::make_unique<Exchange>(std::move(options))));
+    } catch (const std::exception& error) {
+        return Error{std::string("cannot open the client: ") + error.what()};
+    }
+}
+
+Client::Client(std::unique_ptr<Exchange> exchange) : exchange_(std::move(exchange)) {}
+
+Client::~Client() {
+    exchange_->close();
+}
+
+Ticket Client::start_job(JobRecord job, StartCallback done, Watcher watcher) {
+    if (!job.has_network())
+        return Ticket::none;
+    auto dispose = [this, job_id = job.job_id(),
+                    done = std::move(done)](const StartResult& result) {
+        const bool left_something =
+            result.teardown_needed || (result.code == slurm_success && result.jobinfo);
+        if (done(result) == Disposition::undo && left_something)
+            exchange_->submit(request::CompleteJob{job_naming(job_id, result.sluid)}, nullptr);
+    };
+    return exchange_->submit(
+        request::StartJob{std::move(job), make_sluid()},
+        on_callback_thread<StartResult>(exchange_->callbacks(), std::move(dispose)),
+        std::move(watcher));
+}
+
+Completion Client::complete_job(JobRecord job, CompleteCallback done, Watcher watcher) {
+    return exchange_->complete(
+        std::move(job), on_callback_thread<CompleteResult>(exchange_->callbacks(), std::move(done)),
+        std::move(watcher));
+}
+
+Ticket Client::retry(const RunSummary& run, CompleteCallback done, Watcher watcher) {
+    return exchange_->submit(
+        request::CompleteJob{.job = job_naming(run.job_id, run.sluid), .only_if_owed = true},
+        on_callback_thread<CompleteResult>(exchange_->callbacks(), std::move(done)),
+        std::move(watcher));
+}
+
+Ticket Client::call(Call call, CallCallback done, Watcher watcher) {
+    return exchange_->submit(std::move(call),
+                             on_callback_thread<Outcome>(exchange_->callbacks(), std::move(done)),
+                             std::move(watcher));
+}
+
+ResidentId Client::new_resident() {
+    return ResidentId{static_cast<std::uint64_t>(make_sluid())};
+}
+
+void Client::end_resident(ResidentId resident) {
+    exchange_->submit(request::EndResident{resident}, [](const Reply::Body&) {});
+}
+
+void Client::cancel(Ticket ticket) {
+    exchange_->cancel(ticket);
+}
+
+void Client::flush() {
+    exchange_->cancel_all();
+}
+
+void Client::after(Duration delay, std::function<void()> done) {
+    exchange_->callbacks().after(delay, std::move(done));
+}
+
+std::optional<ScriptFacts> Client::script_facts() const {
+    return exchange_->script_facts();
+}
+
+CompletionMode Client::completion_mode(std::uint32_t job_id) const {
+    return exchange_->completion_mode(job_id);
+}
+
+Result<> Client::wait_until_connected() {
+    return exchange_->wait_until_connected();
+}
+
+Outcome Client::call_and_wait(Call call) {
+    return std::get<Outcome>(exchange_->submit_and_wait(std::move(call)));
+}
+
+Result<Inspection> Client::inspect(std::string script, ScriptKind kind, Watcher watcher) {
+    return expect<Inspection>(
+        exchange_->submit_and_wait(request::Inspect{std::move(script), kind}, std::move(watcher)));
+}
+
+Result<Status> Client::status() {
+    std::optional<Status> whole;
+    for (std::uint64_t next = 0; !whole || next != 0;) {
+        auto page = expect<reply::StatusPage>(exchange_->submit_and_wait(request::GetStatus{next}));
+        if (!page)
+            return page.error();
+        next = page->next_page;
+        if (whole)
+            std::ranges::move(page->status.runs, std::back_inserter(whole->runs));
+        else
+            whole = std::move(page->status);
+    }
+    return std::move(*whole);
+}
+
+Result<> Client::forget(Sluid sluid) {
+    const auto done = expect<reply::Done>(exchange_->submit_and_wait(request::Forget{sluid}));
+    return done ? Result<>() : done.error();
+}
+
+Result<ReconcileReport> Client::reconcile(std::optional<JobList> jobs, bool apply) {
+    return expect<ReconcileReport>(
+        exchange_->submit_and_wait(request::Reconcile{std::move(jobs), apply}));
+}
+
+Sluid Client::make_sluid() {
+    return exchange_->make_sluid();
+}
+
+} // namespace sluarun

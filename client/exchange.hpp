@@ -1,0 +1,83 @@
+// The client's state behind one lock: takes requests from any thread and replies from the link, and
+// hands answers and news to the callback thread.
+#pragma once
+
+#include "client/client.hpp"
+#include "client/ledger.hpp"
+#include "client/mirror.hpp"
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+
+namespace sluarun {
+
+class Exchange final : Link::Listener {
+public:
+    /// Runs with the lock held, on any thread: it may only pass the answer on.
+    using Answer = std::function<void(Reply::Body)>;
+
+    explicit Exchange(ClientOptions options);
+
+    /// See ~Client.
+    void close();
+
+    Ticket submit(Request::Body body, Answer answer, Watcher watcher = {});
+    Completion complete(JobRecord job, Answer answer, Watcher watcher);
+    Reply::Body submit_and_wait(Request::Body body, Watcher watcher = {});
+
+    void cancel(Ticket ticket);
+    void cancel_all();
+
+    CompletionMode completion_mode(std::uint32_t job_id) const;
+    std::optional<ScriptFacts> script_facts() const;
+    Result<> wait_until_connected();
+    Sluid make_sluid();
+
+    Executor& callbacks() { return callbacks_; }
+
+private:
+    void link_opened() override;
+    void heard(Reply reply) override;
+    void link_closed(const ConnectFailure& cause) override;
+    bool can_listen() const override;
+
+    RequestId add(Request::Body body, Answer answer, Watcher watcher);
+    void welcomed(bool journalled);
+    void show(RequestId id, Progress progress);
+    void supply_jobs(RequestId round);
+    void note_result(const Request& request, const Reply::Body& body);
+    std::optional<CompletionMode> known_mode(std::uint32_t job_id, Sluid sluid) const;
+    void release_nodes();
+    void schedule_tending();
+    void tend();
+
+    template <typename Hook, typename... Arguments>
+    void call_hook(const Hook& hook, Arguments... arguments) {
+        if (hook)
+            callbacks_.post([&hook, ... arguments = std::move(arguments)] { hook(arguments...); });
+    }
+
+    const ClientOptions options_;
+    Executor callbacks_{"sluarun-answers"};
+    std::atomic<std::size_t> unshown_bytes_ = 0;
+    std::atomic<bool> callback_is_waiting_ = false;
+
+    mutable std::mutex mutex_;
+    Link link_;
+    Ledger ledger_;
+    Mirror mirror_;
+    SluidSeries sluids_;
+    std::optional<Result<>> first_attempt_;
+    std::condition_variable attempted_;
+    std::string last_complaint_;
+
+    // Without a journal, the runs that the next private supervisor must be told of.
+    std::map<Sluid, request::Adopt> unjournalled_;
+
+    std::optional<std::chrono::steady_clock::time_point> next_tending_;
+    std::chrono::steady_clock::time_point last_heard_;
+    int pings_ = 0;
+};
+
+} // namespace sluarun

@@ -1,0 +1,258 @@
+#include "client/link.hpp"
+
+#include "protocol/frame.hpp"
+#include "protocol/text.hpp"
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/read_until.hpp>
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <mutex>
+
+namespace sluarun {
+
+namespace asio = boost::asio;
+using namespace std::chrono_literals;
+using boost::system::error_code;
+using Socket = asio::posix::stream_descriptor;
+
+namespace {
+
+// A reply can hold a request's node list and a jobinfo besides.
+constexpr std::size_t max_reply_bytes = 2 * max_message_bytes;
+
+std::variant<Descriptor, ConnectFailure> connect_to(const std::filesystem::path& path) {
+    sockaddr_un address{.sun_family = AF_UNIX};
+    Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (path.native().copy(address.sun_path, sizeof address.sun_path) == sizeof address.sun_path)
+        errno = ENAMETOOLONG;
+    else if (socket &&
+             ::connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0)
+        return socket;
+    const int error = errno;
+    return ConnectFailure{
+        formatted("no supervisor at {}: {}", printable(path.native()), error_text(error)),
+        error != EACCES && error != ENAMETOOLONG};
+}
+
+/// Reads a private supervisor's standard error to its end. A digit in front is a line's level.
+struct LogRelay : std::enable_shared_from_this<LogRelay> {
+    LogRelay(asio::io_context& context, Descriptor source, const HostHooks& host)
+        : stream(context, source.release()), hooks(host) {}
+
+    void read() {
+        asio::async_read_until(stream, asio::dynamic_buffer(text), '\n',
+                               [self = shared_from_this()](error_code error, std::size_t) {
+                                   if (!error)
+                                       self->pass_on();
+                               });
+    }
+
+    void pass_on() {
+        std::string_view rest = text;
+        for (std::size_t end = 0; (end = rest.find('\n')) != std::string_view::npos;
+             rest.remove_prefix(end + 1)) {
+            const auto level = static_cast<LogLevel>(rest.front() - '0');
+            if (hooks.log && level <= LogLevel::last)
+                hooks.log(level, rest.substr(1, end - 1));
+            else if (hooks.log)
+                hooks.log(LogLevel::error, printable(rest.substr(0, end)));
+        }
+        text.erase(0, text.size() - rest.size());
+        read();
+    }
+
+    Socket stream;
+    const HostHooks& hooks;
+    std::string text;
+};
+
+} // namespace
+
+class Link::State {
+public:
+    State(const ClientOptions& given, Listener& listener) : options(given), listener_(listener) {}
+
+    void connect() {
+        if (closed_)
+            return;
+        connected_at_ = std::chrono::steady_clock::now();
+        auto socket =
+            options.settings.socket.empty() ? launch() : connect_to(options.settings.socket);
+        if (const auto* failure = std::get_if<ConnectFailure>(&socket))
+            return disconnect(*failure);
+        {
+            const std::lock_guard lock(mutex_);
+            socket_.assign(std::get<Descriptor>(socket).release());
+            socket_.non_blocking(true);
+            outbox_.add(encode(Version{}));
+            flush();
+        }
+        listener_.link_opened();
+        read();
+    }
+
+    void disconnect(const ConnectFailure& cause) {
+        {
+            const std::lock_guard lock(mutex_);
+            error_code ignored;
+            socket_.close(ignored);
+            outbox_ = {};
+            ++generation_;
+        }
+        frames_ = FrameReader(max_reply_bytes);
+        greeted_ = false;
+        if (const auto supervisor = std::exchange(supervisor_, std::nullopt))
+            supervisor->await_end(options.settings.kill_wait);
+        if (closed_)
+            return;
+        listener_.link_closed(cause);
+        const bool lasted = std::chrono::steady_clock::now() - connected_at_ > 2s;
+        pause_ = lasted ? 0ms : std::clamp<Duration>(2 * pause_, 5ms, 1s);
+        io.after(with_jitter(pause_), [this] { connect(); });
+    }
+
+    void give_up(const std::string& cause) {
+        if (supervisor_)
+            supervisor_->kill();
+        if (socket_.is_open())
+            disconnect({cause, true});
+    }
+
+    void close() {
+        closed_ = true;
+        disconnect({});
+    }
+
+    void send(std::string_view frame) {
+        const std::lock_guard lock(mutex_);
+        if (!socket_.is_open())
+            return;
+        const bool was_idle = outbox_.unsent().empty();
+        outbox_.add(frame);
+        if (was_idle)
+            flush();
+    }
+
+    const ClientOptions& options;
+    Executor logging{"sluarun-log"};
+    Executor io{"sluarun-io"};
+
+private:
+    std::variant<Descriptor, ConnectFailure> launch() {
+        auto started = PrivateSupervisor::start(options);
+        if (const auto* failure = std::get_if<ConnectFailure>(&started))
+            return *failure;
+        supervisor_ = std::get<PrivateSupervisor>(std::move(started));
+        const auto relay = std::make_shared<LogRelay>(logging.context(),
+                                                      std::move(supervisor_->log), options.hooks);
+        logging.post([relay] { relay->read(); });
+        return std::move(supervisor_->socket);
+    }
+
+    /// With the mutex held. The host's own thread writes if it can, which saves a wake-up.
+    void flush() {
+        const std::string_view bytes = outbox_.unsent();
+        const ssize_t sent =
+            ::send(socket_.native_handle(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+        // A broken socket is left to the reader, which must first hear what was said last.
+        outbox_.mark_sent(sent >= 0 ? sent : errno == EAGAIN ? 0 : bytes.size());
+        if (!outbox_.unsent().empty())
+            socket_.async_wait(Socket::wait_write, [this, generation = generation_](error_code) {
+                const std::lock_guard lock(mutex_);
+                if (generation == generation_)
+                    flush();
+            });
+    }
+
+    void read() {
+        const auto current = [this, generation = generation_] { return generation == generation_; };
+        if (!listener_.can_listen())
+            return io.after(1ms, [this, current] { current() ? read() : void(); });
+        const std::lock_guard lock(mutex_);
+        socket_.async_read_some(
+            asio::buffer(chunk_), [=, this](error_code error, std::size_t size) {
+                if (!current())
+                    return;
+                frames_.feed({chunk_.data(), size});
+                const auto failure =
+                    error ? ConnectFailure{"the supervisor has gone", true} : deliver();
+                failure ? disconnect(*failure) : read();
+            });
+    }
+
+    std::optional<ConnectFailure> deliver() {
+        while (true) {
+            const auto frame = frames_.next();
+            if (!frame || !*frame)
+                return frame ? std::nullopt : std::optional(ConnectFailure{frame.error().message});
+            if (!std::exchange(greeted_, true)) {
+                if (const auto agreed = check_version(**frame); !agreed)
+                    return ConnectFailure{agreed.error().message};
+                continue;
+            }
+            auto reply = decode_reply(**frame);
+            if (!reply)
+                return ConnectFailure{reply.error().message};
+            if (const auto* refusal = std::get_if<reply::Refused>(&reply->body);
+                refusal && reply->id == 0)
+                return ConnectFailure{refusal->message, refusal->retryable};
+            listener_.heard(std::move(*reply));
+        }
+    }
+
+    Listener& listener_;
+    std::optional<PrivateSupervisor> supervisor_;
+    std::chrono::steady_clock::time_point connected_at_;
+    Duration pause_{};
+    bool closed_ = false;
+    bool greeted_ = false;
+    FrameReader frames_{max_reply_bytes};
+    std::array<char, 64 * kibibyte> chunk_;
+
+    std::mutex mutex_; // Guards the rest. Only the io thread changes the socket or its generation.
+    Socket socket_{io.context()};
+    std::uint64_t generation_ = 0;
+    Outbox outbox_;
+};
+
+Link::Link(const ClientOptions& options, Listener& listener)
+    : state_(std::make_unique<State>(options, listener)) {}
+
+Link::~Link() {
+    close();
+    state_->logging.finish();
+}
+
+void Link::open() {
+    state_->io.post([this] { state_->connect(); });
+}
+
+void Link::close() {
+    state_->io.post([this] { state_->close(); });
+    state_->io.finish();
+}
+
+void Link::send(std::string_view frame) {
+    state_->send(frame);
+}
+
+void Link::give_up(std::string cause) {
+    state_->io.post([this, cause = std::move(cause)] { state_->give_up(cause); });
+}
+
+void Link::log(LogLevel level, std::string_view line) {
+    const ClientOptions& options = state_->options;
+    if (options.hooks.log && level <= options.settings.log_level)
+        state_->logging.post(
+            [&options, level, text = printable(line)] { options.hooks.log(level, text); });
+}
+
+void Link::after(Duration delay, std::function<void()> work) {
+    state_->io.after(delay, std::move(work));
+}
+
+} // namespace sluarun

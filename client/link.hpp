@@ -1,0 +1,54 @@
+// Keeps a connection to the supervisor: makes it, reads from it, and makes it again when it ends.
+#pragma once
+
+#include "client/executor.hpp"
+#include "client/private_supervisor.hpp"
+
+namespace sluarun {
+
+class Link {
+public:
+    /// Called on the link's own thread.
+    class Listener {
+    public:
+        virtual void link_opened() = 0;
+        virtual void heard(Reply reply) = 0;
+
+        /// Also when it could not be opened. Nothing of a private supervisor is left by now.
+        virtual void link_closed(const ConnectFailure& cause) = 0;
+
+        /// While this is false nothing is read.
+        virtual bool can_listen() const = 0;
+
+    protected:
+        ~Listener() = default;
+    };
+
+    Link(const ClientOptions& options, Listener& listener);
+    ~Link();
+
+    void open();
+
+    /// For good. No call to the listener follows its return.
+    void close();
+
+    // Any thread may call these, and none blocks.
+
+    /// Dropped if the link is not open.
+    void send(std::string_view frame);
+
+    /// Ends the connection to a supervisor that has stopped answering.
+    void give_up(std::string cause);
+
+    /// Passes a line to the host's log.
+    void log(LogLevel level, std::string_view line);
+
+    /// Runs `work` on the link's thread.
+    void after(Duration delay, std::function<void()> work);
+
+private:
+    class State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace sluarun

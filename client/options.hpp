@@ -1,0 +1,60 @@
+// What a host tells the client when it opens it.
+#pragma once
+
+#include "protocol/messages.hpp"
+#include "protocol/settings.hpp"
+
+#include <functional>
+
+namespace sluarun {
+
+/// How the client reaches its host. Each is optional. All but `log` are called on the callback
+/// thread.
+struct HostHooks {
+    /// Gets the client's own lines, and a private supervisor's unless `log-file` is set. Each is
+    /// one printable line. It has a thread to itself, so that a stalled log delays no callback.
+    std::function<void(LogLevel, std::string_view line)> log;
+
+    /// Every job that the controller knows, or nothing if they could not be fetched. With this
+    /// hook the supervisor reconciles every `reconcile-interval`.
+    std::function<std::optional<std::vector<ListedJob>>()> list_jobs;
+
+    /// After each inventory: the nodes, if any, that it has called bad for `orphan-grace`.
+    std::function<void(const std::vector<BadNode>&)> bad_nodes;
+
+    /// After each handshake: all open runs. The two hooks below then tell what changes, whoever
+    /// asked for the change. A setup of this client's is not announced until it has ended.
+    std::function<void(const std::vector<RunSummary>&)> runs_known;
+    std::function<void(const RunSummary&)> run_changed;
+    std::function<void(Sluid, std::uint32_t job_id)> run_closed;
+
+    /// A completion was told `block_nodes` before the script's wish was known, and the script
+    /// does not block after all. Its callback is still to come.
+    std::function<void(std::uint32_t job_id)> release_nodes;
+};
+
+struct ClientOptions {
+    /// With `socket`, the client connects to that service, and uses only `queue-timeout`,
+    /// `drain-on-failure` and `log-level` itself. Without, it starts a private supervisor with
+    /// all of them.
+    Settings settings;
+    HostContext context;
+    HostHooks hooks;
+
+    /// Off, nothing is known locally: `complete_job` always calls back, and the run hooks are
+    /// never called. For short-lived hosts, which need not be sent every open run.
+    bool mirror_runs = true;
+
+    // For a private supervisor, and so for the script. Unset, they are the host's.
+    std::optional<std::vector<std::string>> environment; // NAME=value
+    std::filesystem::path directory;
+
+    /// The private supervisor leaves the host's process tree, for a host whose descendants get
+    /// signalled. It still ends with its host, but cannot be killed if it hangs.
+    bool detached = false;
+
+    /// Where sluarun-supervisor is. Unset, it is looked for from the location of this code.
+    std::filesystem::path program_folder;
+};
+
+} // namespace sluarun

@@ -1,0 +1,38 @@
+// The story for a person, printed as it happens.
+#pragma once
+
+#include "client/client.hpp"
+#include "runner/cli/console.hpp"
+#include "runner/cli/story.hpp"
+
+namespace sluarun::cli {
+
+class Timeline {
+public:
+    /// Errors name `script` without its folder.
+    explicit Timeline(const Console& console, std::filesystem::path script = {})
+        : console_(console), script_(std::move(script)) {}
+
+    void introduce(const JobRecord& job) const;
+
+    /// Prints each call. It refers to this timeline.
+    Watcher watcher() const;
+
+    void show_output(const OutputRecord& record) const;
+    void show_cause(std::string_view label, const std::string& cause, Tone tone) const;
+    void show_warnings(const Story& story) const;
+
+    /// What Slurm would have done with the job and its nodes.
+    void conclude(const Story& story) const;
+
+private:
+    void show_start(const CallStarted& call) const;
+    void show_end(const CallEnded& call) const;
+    void show_results(const CallEnded& call) const;
+    void show_value(std::string_view label, const Value& value) const;
+
+    const Console& console_;
+    std::filesystem::path script_;
+};
+
+} // namespace sluarun::cli

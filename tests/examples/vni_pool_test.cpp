@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <list>
 #include <set>
 
@@ -85,6 +86,29 @@ TEST_F(VniPool, ASetupFailsWhenAllVnisAreInUse) {
     const Finished refused = run_program(sluarun({"call", small, setup}));
     EXPECT_EQ(refused.status, 1);
     EXPECT_THAT(refused.out, HasSubstr("all VNIs from 7 to 7 are in use"));
+}
+
+TEST_F(VniPool, ReconcilingFreesTheVniOfAJobThatIsGone) {
+    for (const char* id : {"job_id=7", "job_id=8"})
+        jobinfo(run_program(sluarun({"call", example, setup, "--set", id, "--set", "network=x"})));
+    const std::string socket = scratch.path("socket");
+    Launch serve = sluarun({});
+    serve.arguments = {built_program("sluarun"),
+                       "serve",
+                       "--script=" + example,
+                       "--socket=" + socket,
+                       "--state-dir=" + scratch.path("state"),
+                       "--orphan-grace=0.01"};
+    Program supervisor(serve);
+
+    EXPECT_TRUE(eventually([&] {
+        const std::string jobs = scratch.write("jobs", R"([{"job_id": 7}])");
+        run_program(sluarun({"reconcile", "--socket", socket, "--job", jobs, "--apply"}));
+        return scratch.has("pool/1025/free");
+    }));
+    EXPECT_FALSE(scratch.has("pool/1024/free"));
+    supervisor.signal(SIGTERM);
+    EXPECT_EQ(supervisor.wait().status, 0);
 }
 
 TEST_F(VniPool, ByDefaultThePoolIsPrivateAndInTheUsersHome) {

@@ -53,14 +53,15 @@ Result<Story> rehearse(const Arguments& arguments, const Console& console,
     job->record.set("sluid", to_string((*client)->make_sluid()));
 
     catch_interruptions();
-    const Timeline timeline(console, settings->script);
+    Timeline timeline(console, settings->script);
     console.prose(formatted("Dry run of {}{}; its commands really run.",
                             settings->script.filename().string(),
                             arguments.job_file.empty() ? " with a made-up job" : ""));
     timeline.introduce(job->record);
+    timeline.show_new_warnings(job->warnings);
     Life life(**client, *std::move(job), {settings->log_level, arguments.json, timeline.watcher()});
     act(life);
-    timeline.show_warnings(life.story());
+    timeline.show_new_warnings(life.story().warnings);
     timeline.conclude(life.story());
     return life.story();
 }

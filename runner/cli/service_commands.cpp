@@ -14,11 +14,12 @@ Result<Story> go_through_service(const Arguments& arguments, const Console& cons
     const auto service = reach_service(arguments);
     if (!service)
         return service.error();
-    const Timeline timeline(console);
+    Timeline timeline(console);
+    timeline.show_new_warnings(job.warnings);
     Life life(*service->client, std::move(job),
               {service->settings.log_level, arguments.json, timeline.watcher()});
     (life.*act)();
-    timeline.show_warnings(life.story());
+    timeline.show_new_warnings(life.story().warnings);
     return life.story();
 }
 

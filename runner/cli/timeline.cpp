@@ -12,14 +12,20 @@ namespace {
 constexpr std::size_t value_columns = 69;
 constexpr std::size_t value_lines = 20;
 
-/// The first line says how the call ended; a traceback follows it.
+/// The first line says how the call ended; an error's text and traceback follow it.
 std::string account_of(const CallEnded& call) {
     const Outcome& outcome = call.outcome;
-    const bool answered = is_question(call.function) && outcome.ending == Ending::returned;
-    std::string text = answered ? formatted("returned {}", outcome.truthy) : describe(outcome);
-    if (outcome.ending == Ending::returned || outcome.ending == Ending::error)
-        text += formatted(" ({})", readable(outcome.elapsed));
-    return text + outcome.message.substr(first_line(outcome.message).size());
+    const std::string time = readable(outcome.elapsed);
+    if (outcome.ending == Ending::error)
+        return formatted("Lua error after {}\n{}", time, outcome.message);
+    if (outcome.ending != Ending::returned)
+        return outcome.message.empty() ? describe(outcome) : outcome.message;
+    std::string result = outcome.code ? std::to_string(*outcome.code) : "no numeric code";
+    if (is_question(call.function))
+        result = formatted("{}", outcome.truthy);
+    else if (outcome.code == slurm_eagain)
+        result += " (EAGAIN)";
+    return formatted("returned {} in {}\n{}", result, time, outcome.message);
 }
 
 bool can_be_requeued(const JobRecord& job) {
@@ -143,23 +149,29 @@ void Timeline::show_cause(std::string_view label, const std::string& cause, Tone
     console_.item(label, shown + cause.substr(start), tone);
 }
 
-void Timeline::show_warnings(const Story& story) const {
-    for (const Warning& warning : story.warnings)
-        console_.prose("Warning: " + warning.text, Tone::notice);
+void Timeline::show_new_warnings(const std::vector<Warning>& warnings) {
+    for (; warnings_shown_ < warnings.size(); ++warnings_shown_)
+        console_.prose("Warning: " + warnings[warnings_shown_].text, Tone::notice);
 }
 
 void Timeline::conclude(const Story& story) const {
     if (!story.setup)
         return;
+    if (story.setup->ending == Ending::load_failed) {
+        console_.prose("The script does not load: Slurm would fail every job that has a network.",
+                       Tone::bad);
+        return;
+    }
     console_.prose(fate_of_job(story), story.job_failed ? Tone::bad : Tone::good);
     if (story.job_failed && !story.teardown && !story.teardown_owed)
         console_.prose("No teardown follows: what the setup did before it failed stays done.");
+    if (story.interrupted && story.teardown_owed)
+        return; // Slurm has no verdict on a teardown that the user stopped.
     if (story.teardown && story.teardown->code == slurm_eagain)
         console_.prose(story.nodes_held ? "The teardown has used up its retries."
                                         : "EAGAIN is retried only if "
                                           "slurm_switch_block_job_complete returns true.");
-    if (!story.interrupted || !story.teardown_owed)
-        console_.prose(fate_of_nodes(story), story.cleanup_failed ? Tone::bad : Tone::good);
+    console_.prose(fate_of_nodes(story), story.cleanup_failed ? Tone::bad : Tone::good);
 }
 
 } // namespace sluarun::cli

@@ -20,7 +20,7 @@ public:
 
     void show_output(const OutputRecord& record) const;
     void show_cause(std::string_view label, const std::string& cause, Tone tone) const;
-    void show_warnings(const Story& story) const;
+    void show_new_warnings(const std::vector<Warning>& warnings);
 
     /// What Slurm would have done with the job and its nodes.
     void conclude(const Story& story) const;
@@ -33,6 +33,7 @@ private:
 
     const Console& console_;
     std::filesystem::path script_;
+    std::size_t warnings_shown_ = 0;
 };
 
 } // namespace sluarun::cli

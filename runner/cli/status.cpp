@@ -146,7 +146,10 @@ std::string monitoring_line(const Status& status, const std::vector<std::string>
 } // namespace
 
 Result<Report> command::status(const Arguments& arguments, const Console& console) {
-    const auto service = reach_service(arguments);
+    // A monitoring system will not wait for a silent supervisor as long as a setup would.
+    Arguments impatient = arguments;
+    impatient.setting_flags.emplace(impatient.setting_flags.begin(), "queue-timeout", "3");
+    const auto service = reach_service(impatient);
     const auto status = service ? service->client->status() : service.error();
     if (!status && arguments.check && !arguments.json) {
         console.line("SLUARUN CRITICAL - " + status.error().message);

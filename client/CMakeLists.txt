@@ -19,4 +19,5 @@ add_library(client STATIC)
 target_link_libraries(client PUBLIC sluarun_client)
 set_target_properties(client PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_subdirectory(c)
 add_subdirectory(slurm)

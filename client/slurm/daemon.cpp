@@ -32,11 +32,8 @@ SlurmConfig SlurmConfig::current() {
             .slurm_user = slurm_conf.slurm_user_id,
             .state_save_location = text_of(slurm_conf.state_save_location),
             .spool_pattern = text_of(slurm_conf.slurmd_spooldir),
-            .process_tracker = text_of(slurm_conf.proctrack_type)};
-}
-
-bool has_node_scripts() {
-    return slurm_conf.prolog || slurm_conf.epilog;
+            .process_tracker = text_of(slurm_conf.proctrack_type),
+            .has_epilog = slurm_conf.epilog != nullptr};
 }
 
 Result<Settings> site_settings(const SlurmConfig& config) {

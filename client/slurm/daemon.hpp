@@ -18,13 +18,11 @@ struct SlurmConfig {
     std::string state_save_location;
     std::string spool_pattern;
     std::string process_tracker;
+    bool has_epilog = false;
 
     /// Not while the daemon may be rereading the file.
     static SlurmConfig current();
 };
-
-/// Whether nodes run a Prolog or Epilog, as of the last reconfigure.
-bool has_node_scripts();
 
 Result<Settings> site_settings(const SlurmConfig& config);
 

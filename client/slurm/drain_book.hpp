@@ -25,7 +25,6 @@ struct NodeState {
     bool drained = false;
     bool down = false;
     bool unresponsive = false;
-    bool running_jobs = false;
     bool completing = false;
     bool pinned = false; // Slurm needs the drain for now, as for a reboot.
 };
@@ -69,11 +68,7 @@ public:
     void bad_nodes(const std::vector<BadNode>& nodes);
 
     /// `nodes` are all of Slurm's, listed after revision `seen`.
-    ///
-    /// Slurm's own drain for a failed Prolog or Epilog never replaces a reason, so behind ours it
-    /// would go unseen and be undone. With `node_scripts`, a drain of ours therefore has no reason
-    /// while one of those may still fail.
-    DrainPlan plan(const std::vector<NodeState>& nodes, Revision seen, bool node_scripts);
+    DrainPlan plan(const std::vector<NodeState>& nodes, Revision seen);
 
 private:
     using RunKey = std::pair<std::uint32_t, Sluid>;

@@ -8,8 +8,7 @@ using Action = NodeChange::Action;
 
 class DrainBook::Planner {
 public:
-    Planner(DrainBook& book, Revision seen, bool node_scripts)
-        : book_(book), seen_(seen), node_scripts_(node_scripts) {
+    Planner(DrainBook& book, Revision seen) : book_(book), seen_(seen) {
         book_.awaited_jobs_.clear();
         std::erase_if(book_.failures_, [&](const auto& entry) { return is_over(entry.first); });
         for (auto& [key, failure] : book_.failures_) {
@@ -41,7 +40,7 @@ private:
         }
 
         const DrainCause cause = DrainCause::of(node.reason);
-        const bool ours = cause.kind != Kind::foreign && (cause.kind != Kind::unstated || claimed);
+        const bool ours = cause.kind != Kind::foreign && cause.kind != Kind::unstated;
         if (node.drained && (!ours || cause.kind == Kind::teardown))
             for (Failure* failure : failures_on_[node.name])
                 failure->unmarked.erase(node.name);
@@ -51,25 +50,22 @@ private:
         else if (ours)
             consider_our_drain(node, cause, claimed);
 
-        if (holder_of_.contains(node.name) || (claimed && node.drained && ours))
+        if (holder_of_.contains(node.name) || (claimed && cause.kind == Kind::hold))
             still_claimed_.emplace(node.name, seen_);
     }
 
     void consider_draining(const NodeState& node, DrainCause cause) {
         const bool foreign = cause.kind == Kind::foreign;
-        if (const auto fault = new_fault(node)) {
-            const bool unstated = foreign || may_fail_soon(node);
-            change(node, Action::drain, unstated ? "" : *fault);
-        } else if (holder_of_.contains(node.name) && !node.down && !foreign) {
-            change(node, Action::drain, may_fail(node) ? "" : hold_reason(holder_of_[node.name]));
-        }
+        if (const auto fault = new_fault(node))
+            change(node, Action::drain, foreign ? "" : *fault);
+        else if (holder_of_.contains(node.name) && !node.down && !foreign)
+            change(node, Action::drain, hold_reason(holder_of_[node.name]));
     }
 
     void consider_our_drain(const NodeState& node, DrainCause cause, bool claimed) {
         const bool failed = cause.kind == Kind::teardown;
         const bool inherited_hold = cause.kind == Kind::hold && !claimed;
         const std::vector<Failure*>& failures = failures_on_[node.name];
-        const bool held = holder_of_.contains(node.name);
 
         if (failed && may_be_open(cause.job_id, node.name))
             return;
@@ -79,26 +75,21 @@ private:
             return mark(node, *fault);
         if (cause.kind == Kind::inventory && !book_.bad_nodes_)
             return;
-        if (held && cause.kind != Kind::hold && (cause.kind != Kind::unstated || !may_fail(node)))
+        if (holder_of_.contains(node.name))
             return mark(node, hold_reason(holder_of_[node.name]));
-        if (held && cause.kind == Kind::unstated && node.completing)
-            plan_.unsettled.insert(node.name);
-        if (held || (inherited_hold && may_be_open(cause.job_id, node.name)))
-            return;
-        undrain(node, cause);
+        if (!inherited_hold || !may_be_open(cause.job_id, node.name))
+            undrain(node);
     }
 
     void mark(const NodeState& node, const std::string& reason) {
-        if (node.reason.empty() && may_fail_soon(node))
-            plan_.unsettled.insert(node.name);
-        else if (node.reason != reason)
+        if (node.reason != reason)
             change(node, Action::drain, reason);
     }
 
-    void undrain(const NodeState& node, DrainCause cause) {
+    void undrain(const NodeState& node) {
         if (node.pinned)
             plan_.watchful = true;
-        else if (cause.kind == Kind::unstated && may_fail_soon(node))
+        else if (node.completing) // Its Epilog may be draining it at this very moment.
             plan_.unsettled.insert(node.name);
         else if (node.down) // It would keep our reason, and Slurm would not take it back.
             change(node, Action::undrain,
@@ -108,8 +99,6 @@ private:
     }
 
     void change(const NodeState& node, Action action, std::string reason) {
-        if (action == Action::drain && reason.empty())
-            still_claimed_.emplace(node.name, seen_);
         plan_.changes[{action, std::move(reason)}].push_back(node.name);
         plan_.unsettled.insert(node.name);
     }
@@ -122,12 +111,6 @@ private:
         if (book_.bad_nodes_ && book_.bad_nodes_->contains(node.name))
             return book_.bad_nodes_->at(node.name);
         return std::nullopt;
-    }
-
-    // Whether Slurm may yet drain the node for a Prolog or Epilog.
-    bool may_fail_soon(const NodeState& node) const { return node_scripts_ && node.completing; }
-    bool may_fail(const NodeState& node) const {
-        return node_scripts_ && (node.completing || node.running_jobs);
     }
 
     bool is_over(RunKey key) const {
@@ -153,7 +136,6 @@ private:
 
     DrainBook& book_;
     Revision seen_;
-    bool node_scripts_;
     DrainPlan plan_;
     std::map<std::string, Revision> still_claimed_;
     std::map<std::string, std::uint32_t> holder_of_;
@@ -161,8 +143,8 @@ private:
     std::map<std::uint32_t, std::set<std::string>> nodes_of_job_;
 };
 
-DrainPlan DrainBook::plan(const std::vector<NodeState>& nodes, Revision seen, bool node_scripts) {
-    return Planner(*this, seen, node_scripts).plan(nodes);
+DrainPlan DrainBook::plan(const std::vector<NodeState>& nodes, Revision seen) {
+    return Planner(*this, seen).plan(nodes);
 }
 
 } // namespace sluarun::slurm

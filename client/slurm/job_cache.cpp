@@ -1,6 +1,7 @@
 #include "client/slurm/job_cache.hpp"
 
 #include "client/files.hpp"
+#include "protocol/descriptor.hpp"
 #include "protocol/pack.hpp"
 #include "protocol/text.hpp"
 
@@ -23,27 +24,6 @@ std::string cache_path(std::string_view spool_pattern, std::string_view node, st
     return formatted("{}/sluarun.{}.{}", spool, node, job);
 }
 
-/// Makes the file if need be, and has it to itself for as long as it lives.
-class Turn {
-public:
-    explicit Turn(const std::filesystem::path& file)
-        : descriptor_(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)) {
-        while (descriptor_ >= 0 && ::flock(descriptor_, LOCK_EX) != 0 && errno == EINTR) {
-        }
-    }
-    ~Turn() {
-        if (descriptor_ >= 0)
-            ::close(descriptor_);
-    }
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-
-    bool has_file() const { return descriptor_ >= 0; }
-
-private:
-    int descriptor_;
-};
-
 Result<JobRecord> read_copy(const std::filesystem::path& file) {
     const auto bytes = read_file(file, max_message_bytes);
     const auto fields = bytes ? unpack(*bytes) : bytes.error();
@@ -58,9 +38,11 @@ JobCache::JobCache(std::string_view spool_pattern, std::string_view node, std::s
 
 Result<JobRecord> JobCache::get(std::int64_t least_restart_count,
                                 const std::function<Result<JobRecord>()>& fetch) const {
-    const Turn turn(file_);
-    if (!turn.has_file())
+    const Descriptor turn(::open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
+    if (!turn)
         return fetch();
+    while (::flock(turn.get(), LOCK_EX) != 0 && errno == EINTR) {
+    }
     if (auto copy = read_copy(file_); copy && copy->integer("restart_cnt") >= least_restart_count)
         return copy;
     auto job = fetch();

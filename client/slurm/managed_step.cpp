@@ -12,7 +12,7 @@ Result<> verdict(std::string_view function, const Outcome& outcome) {
     return Error{formatted("{}: {}", function, describe(outcome))};
 }
 
-/// Slurm signals all that it tracks of a step when the job ends, which is often just now.
+/// The runner died or never started, which says nothing about the node.
 bool was_cut_off(const Outcome& outcome) {
     return outcome.ending == Ending::lost || outcome.ending == Ending::cancelled ||
            outcome.ending == Ending::not_run;
@@ -82,10 +82,13 @@ void ManagedStep::postfini() {
 Result<> ManagedStep::start_runner() {
     if (client_)
         return {};
+    // Slurm signals the step's processes when the job ends, which is often during postfini.
     auto client = Client::open({.settings = for_step(job_.settings),
                                 .context = {.cluster = config_.cluster},
                                 .hooks = {.log = log},
-                                .mirror_runs = false});
+                                .mirror_runs = false,
+                                .directory = "/", // Lua looks for modules there, as root.
+                                .detached = true});
     if (!client)
         return client.error();
     if (const auto connected = (*client)->wait_until_connected(); !connected)

@@ -84,7 +84,7 @@ std::optional<Duration> NodeKeeper::make_round(std::unique_lock<std::mutex>& loc
         return after_failure;
     }
 
-    DrainPlan plan = book_.plan(*nodes, seen, has_node_scripts());
+    DrainPlan plan = book_.plan(*nodes, seen);
     bool failed = false;
     for (const auto& entry : plan.changes) {
         if (stopped_)

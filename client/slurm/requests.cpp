@@ -36,13 +36,11 @@ Result<> ask(std::string_view purpose, const std::function<int()>& request,
 
 NodeState state_of(const node_info_t& node) {
     const auto has = [&](std::uint64_t flags) { return (node.node_state & flags) != 0; };
-    const std::uint32_t base = node.node_state & NODE_STATE_BASE;
     return {.name = node.name,
             .reason = node.reason ? node.reason : "",
             .drained = has(NODE_STATE_DRAIN | NODE_STATE_FAIL),
-            .down = base == NODE_STATE_DOWN,
+            .down = (node.node_state & NODE_STATE_BASE) == NODE_STATE_DOWN,
             .unresponsive = has(NODE_STATE_NO_RESPOND),
-            .running_jobs = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED,
             .completing = has(NODE_STATE_COMPLETING),
             .pinned = has(NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED |
                           NODE_STATE_INVALID_REG)};

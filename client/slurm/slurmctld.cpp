@@ -63,7 +63,7 @@ void Slurmctld::drain(const NodeNames& nodes, std::string reason, uid_t by) cons
         if (!is_node_down_ || !is_node_down_(node.data()))
             up.push_back(std::move(node));
     if (!up.empty())
-        drain_nodes_(comma_separated(up).data(), reason.empty() ? nullptr : reason.data(), by);
+        drain_nodes_(comma_separated(up).data(), reason.data(), by);
 }
 
 void Slurmctld::answer_prolog(std::uint32_t job_id, bool succeeded) const {

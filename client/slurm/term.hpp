@@ -73,6 +73,8 @@ private:
     bool journal_known_ = false;
     std::set<std::uint32_t> owing_nothing_;
 
+    bool has_warned_of_epilog_ = false;
+
     NodeKeeper keeper_;
     WorkQueue workers_;
 };

@@ -1,0 +1,103 @@
+// A real three-node Slurm with both plugins and the mock fabric of fabric.lua, on loopback in
+// namespaces of the test's own.
+#pragma once
+
+#include "protocol/text.hpp"
+#include "tests/support/process_test.hpp"
+#include "tests/support/program.hpp"
+
+#include <gmock/gmock.h>
+
+#include <functional>
+#include <list>
+
+namespace sluarun::test {
+
+using JobId = std::uint32_t;
+
+/// Waits until what `look` shows matches, and otherwise says what it showed last.
+::testing::AssertionResult becomes(const std::function<std::string()>& look,
+                                   const ::testing::Matcher<std::string>& wanted,
+                                   std::chrono::seconds limit = 2 * patience);
+
+#define ASSERT_BECOMES(expression, ...)                                                            \
+    ASSERT_TRUE(becomes([&] { return expression; }, __VA_ARGS__))
+
+struct Site {
+    std::vector<std::string> fabric_flags; // block, steps or special.
+
+    // No sluarun.conf is written if this is empty.
+    std::string settings = "timeout = 120\nretry-interval = 0.2\n";
+    std::string slurm_conf;
+    bool has_backup = false;
+};
+
+class Cluster : public ProcessTest {
+protected:
+    enum class Controller { primary, backup };
+
+    void SetUp() override;
+    void TearDown() override;
+
+    /// Returns once all nodes are idle; throws if they never are.
+    void start(const Site& site);
+    void start_controller(Controller which);
+    void stop_controller(Controller which, int signal);
+
+    /// Slurm saves its jobs seconds late. Returns the held job that served as a mark.
+    JobId wait_until_state_is_saved();
+
+    /// How often the controller has written `text` to its log.
+    std::size_t times_logged(Controller which, std::string_view text) const;
+    std::string controller_log() const { return scratch.read("log/primary"); }
+
+    std::vector<pid_t> supervisors_of(Controller which) const;
+
+    // Shell commands.
+    Launch command(const std::string& user, const std::string& line) const;
+    Finished as(const std::string& user, const std::string& line) const;
+    Finished as_owner(const std::string& line) const { return as("nobody", line); }
+    std::string as_admin(const std::string& line) const; // Its output; throws if it fails.
+
+    JobId submit(const std::string& options, const std::string& script = "true") const;
+
+    /// The job runs until `end_job`.
+    JobId submit_lasting(const std::string& options) const;
+    void end_job(JobId job) const;
+
+    JobId job_named(const std::string& name) const;
+    std::string field_of(JobId job, const std::string& squeue_field) const;
+    std::string state_of(JobId job) const { return field_of(job, "State"); }
+    std::string output_of(JobId job) const { return scratch.read(formatted("work/{}.out", job)); }
+
+    /// "in service", or "drained: " and the reason.
+    std::string node(const std::string& name) const;
+
+    // The fabric. Calls are separated by spaces.
+    void set_flag(const std::string& name, std::string_view content = "") const;
+    void clear_flag(const std::string& name) const;
+    void open_gate(JobId job) const { set_flag(formatted("open.{}", job)); }
+    std::string calls_for(JobId job) const { return words_in(formatted("fabric/events/{}", job)); }
+    std::string step_calls_for(JobId job, const std::string& node_name) const;
+    std::size_t fabric_entries() const;
+
+    /// The states of the runs that `sluarun status` shows, separated by spaces.
+    std::string open_runs() const;
+
+    /// Waits until no job, run, fabric entry, drain, step process or node-side file is left.
+    ::testing::AssertionResult comes_to_rest() const;
+
+private:
+    void enter_namespaces();
+    void install(const Site& site);
+    void write_slurm_conf(const Site& site, Controller which);
+    std::string words_in(const std::string& file) const;
+    std::string leftovers() const;
+
+    int marks_ = 0;
+    bool in_namespaces_ = false;
+    std::list<Program> daemons_;
+    std::array<std::optional<Program>, 2> controllers_;
+};
+
+} // namespace sluarun::test

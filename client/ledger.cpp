@@ -28,7 +28,8 @@ Reply::Body failure(const Request& request, Ending ending, const std::string& me
                                    .message = message};
             },
             [&](const request::CompleteJob& complete) -> Reply::Body {
-                return CompleteResult{complete.job.sluid(), slurm_error, drain,
+                return CompleteResult{complete.job.sluid(), slurm_error,
+                                      drain && !complete.only_if_owed,
                                       std::string(complete.job.text("nodes")), message};
             },
             [&](const Call&) -> Reply::Body { return Outcome::of(ending, message); },

@@ -154,9 +154,7 @@ void Child::handle(Finished finished) {
 
 void Child::await_sweep() {
     state_ = State::ending;
-    const Duration patience = forkserver::sweep_patience(settings_.timeout, settings_.kill_wait);
-    deadline_.start(patience + std::chrono::seconds(2),
-                    [this] { link_.replace("has stopped answering"); });
+    deadline_.start(link_.patience(), [this] { link_.replace("has stopped answering"); });
 }
 
 void Child::swept(const Swept& report) {

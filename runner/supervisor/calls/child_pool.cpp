@@ -16,7 +16,8 @@ constexpr std::size_t max_ordered = 16;
 ChildPool::ChildPool(Loop& loop, const Settings& settings, Log& log, ForkServerOrigin origin,
                      Callback available)
     : loop_(loop), settings_(settings), log_(log), available_(std::move(available)),
-      link_(loop, settings, log, std::move(origin), *this), tidy_(loop), back_off_(loop) {}
+      link_(loop, settings, log, std::move(origin), *this), tidy_(loop), back_off_(loop),
+      silence_(loop) {}
 
 Child* ChildPool::take() {
     while (!ready_.empty()) {
@@ -47,6 +48,10 @@ void ChildPool::tidy_soon() {
 void ChildPool::demand(std::size_t waiting) {
     waiting_ = waiting;
     spawn_up_to(waiting_);
+    if (waiting_ == 0)
+        silence_.cancel();
+    else if (!silence_.pending())
+        silence_.start(link_.patience(), [this] { link_.replace("has stopped answering"); });
 }
 
 void ChildPool::spawn_up_to(std::size_t wanted) {
@@ -58,10 +63,12 @@ void ChildPool::spawn_up_to(std::size_t wanted) {
 }
 
 void ChildPool::fork_server_started() {
+    silence_.cancel();
     spawn_up_to(waiting_ + spare_children);
 }
 
 void ChildPool::heard(const forkserver::News& news, std::vector<Descriptor> descriptors) {
+    silence_.cancel();
     std::visit(Overloaded{
                    [&](forkserver::Ready ready) { welcome(ready, std::move(descriptors)); },
                    [&](forkserver::SpawnFailed failure) {

@@ -52,6 +52,7 @@ private:
     std::string problem_;
     Timer tidy_;
     Timer back_off_;
+    Timer silence_;
 };
 
 } // namespace sluarun

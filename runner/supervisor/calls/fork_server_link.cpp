@@ -159,6 +159,10 @@ void ForkServerLink::replace_if_dead() {
         replace("has died");
 }
 
+Duration ForkServerLink::patience() const {
+    return forkserver::sweep_patience(settings_.timeout, settings_.kill_wait) + 2s;
+}
+
 void ForkServerLink::replace(std::string_view reason) {
     if (!running())
         return;

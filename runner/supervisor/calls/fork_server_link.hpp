@@ -47,6 +47,9 @@ public:
     /// Children forked from now on have this script compiled.
     void preload(ScriptPointer script);
 
+    /// No order takes a working fork server longer than this.
+    Duration patience() const;
+
     /// For one that has died or stopped answering.
     void replace(std::string_view reason);
 

@@ -31,6 +31,9 @@ public:
 
     bool wants(LogLevel level) const { return writer_ && level <= settings_.log_level; }
 
+    /// Its own file is closed to other users; a host's log may not be.
+    bool goes_to_host() const { return reader_ == Reader::host; }
+
     void note(LogLevel level, std::string_view text);
     void record(const CallTag& tag, const OutputRecord& record);
     void call_ended(const CallTag& tag, const Outcome& outcome);

@@ -7,11 +7,31 @@
 namespace sluarun {
 namespace {
 
-std::string shortened(std::string text) {
-    constexpr std::size_t longest = 1024;
-    if (text.size() > longest)
-        text.replace(longest, std::string::npos, "...");
-    return text;
+constexpr std::size_t longest = 1024;
+
+/// Numbers say what a job held. A string may be a token.
+Value with_strings_hidden(const Value& value) {
+    if (const auto* list = value.as<List>()) {
+        List hidden;
+        std::ranges::transform(*list, std::back_inserter(hidden), with_strings_hidden);
+        return hidden;
+    }
+    if (const auto* dictionary = value.as<Dictionary>()) {
+        Dictionary hidden;
+        for (const auto& [key, entry] : *dictionary)
+            hidden.emplace_back(key, with_strings_hidden(entry));
+        return hidden;
+    }
+    return value.as<std::string>() ? "..." : value;
+}
+
+std::string jobinfo_text(std::string_view frame, bool hide_strings) {
+    if (frame.size() > longest)
+        return formatted("({} bytes)", frame.size() - 1);
+    const auto jobinfo = unpack_jobinfo_frame(frame);
+    if (!jobinfo || !*jobinfo)
+        return "nil";
+    return to_json(hide_strings ? with_strings_hidden(**jobinfo) : **jobinfo);
 }
 
 } // namespace
@@ -26,11 +46,11 @@ void log_run(Log& log, LogLevel level, std::string_view what, const StoredRun& r
              std::string_view owner, std::string_view result) {
     if (!log.wants(level))
         return;
-    const auto jobinfo = unpack_jobinfo_frame(run.jobinfo_frame);
-    log.note(level, formatted("{} JobId={} sluid={} user={} nodes={} jobinfo={}: {}", what,
+    const std::string_view nodes = run.summary.nodes;
+    log.note(level, formatted("{} JobId={} sluid={} user={} nodes={}{} jobinfo={}: {}", what,
                               run.summary.job_id, to_string(run.summary.sluid), owner,
-                              shortened(run.summary.nodes),
-                              jobinfo && *jobinfo ? shortened(to_json(**jobinfo)) : "nil", result));
+                              nodes.substr(0, longest), nodes.size() > longest ? "..." : "",
+                              jobinfo_text(run.jobinfo_frame, log.goes_to_host()), result));
 }
 
 } // namespace sluarun

@@ -1,0 +1,106 @@
+// Orphans are torn down; nothing else is.
+#include "tests/support/host_test.hpp"
+
+#include <gmock/gmock.h>
+
+#include <atomic>
+
+namespace sluarun::test {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using Verdict = Finding::Verdict;
+
+class Reconcile : public HostTest {
+protected:
+    Reconcile() { options.settings.orphan_grace = 0s; }
+    ~Reconcile() override { client.reset(); }
+
+    void open_with_inventory(const std::string& body) {
+        open_with("return 0, {vni = job.job_id}",
+                  "note('teardown', job.job_id, job.nodes, jobinfo and jobinfo.vni) return 0",
+                  body.empty() ? "" : "function sluarun_inventory() " + body + " end");
+    }
+
+    std::vector<Verdict> verdicts(JobList jobs, bool apply = true) {
+        report = *client->reconcile(std::move(jobs), apply);
+        std::vector<Verdict> found;
+        std::ranges::transform(report.findings, std::back_inserter(found), &Finding::verdict);
+        return found;
+    }
+
+    ReconcileReport report;
+    std::atomic<int> lists = 0;
+    std::atomic<bool> reachable = false;
+    std::atomic<int> bad_reports = 0;
+};
+
+TEST_F(Reconcile, ARunIsTornDownOnlyOnTheSecondListAndOnlyIfApplied) {
+    open_with_inventory("");
+    start(make_job(1)).get();
+    start(make_job(2)).get();
+    const JobList only_second{{{.job_id = 2}}};
+    EXPECT_THAT(verdicts(only_second), ElementsAre(Verdict::suspect));
+    EXPECT_THAT(verdicts(only_second, false), ElementsAre(Verdict::orphan));
+    EXPECT_THAT(notes(), IsEmpty());
+    EXPECT_THAT(verdicts(only_second), ElementsAre(Verdict::orphan));
+    EXPECT_TRUE(report.findings.at(0).torn_down);
+    EXPECT_THAT(notes(), ElementsAre("teardown 1 node1 1"));
+}
+
+TEST_F(Reconcile, AListOlderThanTheRunDecidesNothing) {
+    open_with_inventory("");
+    start(make_job(1)).get();
+    for (int round = 0; round < 3; ++round)
+        EXPECT_THAT(verdicts({.age = 1h}), ElementsAre(Verdict::undecided));
+    EXPECT_THAT(client->reconcile(std::nullopt, true).error().message, HasSubstr("--job FILE"));
+}
+
+TEST_F(Reconcile, AnInventoryEntryIsTornDownWithItsOwnJobinfoUnlessItIsForeignOrAlive) {
+    open_with_inventory(R"(return 0, {entries = {
+        {sluid = 's0000000000007', job_id = 7, nodes = 'n7', jobinfo = {vni = 70}},
+        {sluid = 's0000000000008', job_id = '8'},
+        {sluid = 's0000000000009'},
+        {job_id = 10, nodes = 'n10'}}})");
+    const JobList jobs{{{.job_id = 8}}};
+    verdicts(jobs);
+    EXPECT_THAT(verdicts(jobs), ElementsAre(Verdict::orphan, Verdict::undecided, Verdict::foreign));
+    EXPECT_THAT(notes(), ElementsAre("teardown 7 n7 70"));
+    EXPECT_THAT(runs(), IsEmpty());
+}
+
+TEST_F(Reconcile, AFailedInventoryIsReportedAndRunsAreStillJudged) {
+    open_with_inventory("return -1, 'fabric manager down'");
+    start(make_job(1)).get();
+    EXPECT_THAT(verdicts({}), ElementsAre(Verdict::suspect));
+    EXPECT_THAT(report.inventory_problem, HasSubstr("fabric manager down"));
+}
+
+TEST_F(Reconcile, ThePeriodicSearchChangesNothingUntilTheHostHasAList) {
+    options.settings.reconcile_interval = 10ms;
+    options.hooks.list_jobs = [this]() -> std::optional<std::vector<ListedJob>> {
+        ++lists;
+        return reachable ? std::optional(std::vector<ListedJob>{{.job_id = 2}}) : std::nullopt;
+    };
+    options.hooks.bad_nodes = [this](const std::vector<BadNode>& nodes) {
+        EXPECT_EQ(nodes.at(0).name + ": " + nodes.at(0).reason, "n3: link down");
+        ++bad_reports;
+    };
+    open_with_inventory("return 0, {bad_nodes = {n3 = 'link down'}}");
+    start(make_job(1)).get();
+    start(make_job(2)).get();
+    lists = 0;
+    ASSERT_TRUE(eventually([&] { return lists > 4; }));
+    EXPECT_THAT(notes(), IsEmpty());
+    EXPECT_EQ(bad_reports, 0);
+
+    reachable = true;
+    ASSERT_TRUE(eventually([&] { return bad_reports > 4 && runs().size() == 1; }));
+    EXPECT_THAT(notes(), ElementsAre("teardown 1 node1 1"));
+}
+
+} // namespace
+} // namespace sluarun::test

@@ -1,0 +1,214 @@
+// The supervisor as a service: its socket, its signals, and clients that misbehave.
+#include "protocol/descriptor.hpp"
+#include "tests/support/host_test.hpp"
+#include "tests/support/program.hpp"
+
+#include <gmock/gmock.h>
+
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <csignal>
+
+namespace sluarun::test {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+class Service : public HostTest {
+protected:
+    Service() {
+        options.settings.socket = scratch.path("socket");
+        write_script(R"(function slurm_switch_job_start(job)
+                note('setup', job.job_id) if job.job_id == 99 then await('go') end return 0, {}
+            end
+            function slurm_switch_job_complete(job) note('teardown', job.job_id) return 0 end)");
+    }
+
+    ~Service() override {
+        client.reset();
+        service.reset();
+    }
+
+    Launch launch(const std::string& state = "state") const {
+        return {.arguments = {program, "--script=" + scratch.path("switch.lua"),
+                              "--state-dir=" + scratch.path(state),
+                              "--socket=" + scratch.path("socket"),
+                              "--log-file=" + scratch.path("log")},
+                .directory = scratch.folder()};
+    }
+
+    void serve() {
+        service.emplace(launch());
+        if (!client)
+            open();
+        ASSERT_TRUE(client->status());
+    }
+
+    Descriptor connect() const {
+        sockaddr_un address{.sun_family = AF_UNIX};
+        scratch.path("socket").copy(address.sun_path, sizeof address.sun_path - 1);
+        Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+        if (::connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0)
+            return {};
+        return socket;
+    }
+
+    static bool is_dropped(const Descriptor& socket) {
+        return eventually([&] {
+            std::array<char, 256> ignored{};
+            const ssize_t count =
+                ::recv(socket.get(), ignored.data(), ignored.size(), MSG_DONTWAIT);
+            return count == 0 || (count < 0 && errno != EAGAIN);
+        });
+    }
+
+    bool in_log(const std::string& part) const {
+        return eventually([&] { return scratch.read("log").find(part) != std::string::npos; });
+    }
+
+    std::string program = built_program("sluarun-supervisor");
+    std::optional<Program> service;
+};
+
+TEST_F(Service, ACallOutlivesItsHostAndARestartedHostJoinsIt) {
+    serve();
+    start(make_job(99));
+    ASSERT_TRUE(noted("setup 99"));
+    open();
+    const auto again = start(make_job(99));
+    scratch.write("go", "");
+    EXPECT_EQ(again.get().code, 0);
+    EXPECT_THAT(notes(), ElementsAre("setup 99"));
+}
+
+TEST_F(Service, SigtermLosesNothing) {
+    serve();
+    start(make_job(1)).get();
+    const auto cut_off = start(make_job(99));
+    ASSERT_TRUE(noted("setup 99"));
+    service->signal(SIGTERM);
+    EXPECT_EQ(service->wait().status, 0);
+    EXPECT_TRUE(descendants().empty());
+    EXPECT_FALSE(scratch.has("socket"));
+    EXPECT_TRUE(cut_off.get().teardown_needed);
+
+    const auto meanwhile = complete(make_job(1));
+    serve();
+    EXPECT_EQ(meanwhile.get().code, 0);
+    EXPECT_TRUE(noted("teardown 1") && noted("teardown 99"));
+}
+
+TEST_F(Service, SighupReopensTheLog) {
+    serve();
+    fs::rename(scratch.path("log"), scratch.path("log.1"));
+    service->signal(SIGHUP);
+    ASSERT_TRUE(eventually([&] { return scratch.has("log"); }));
+    start(make_job(1)).get();
+    EXPECT_TRUE(in_log("setup JobId=1"));
+}
+
+TEST_F(Service, BadMessagesCostOnlyTheirConnection) {
+    serve();
+    const std::string version = encode(Version{});
+    const std::string ping = encode(Request{.body = request::Ping{}});
+    for (const std::string& bytes :
+         {std::string("GET / HTTP/1.1\r\n\r\n"), encode(Version{protocol_version + 1}),
+          version + std::string("\1\0\0\1", 4), version + std::string("\0\0\0\2\xff\xff", 6),
+          version + ping.substr(0, ping.size() - 1) + '\x7f'}) {
+        const Descriptor socket = connect();
+        ASSERT_EQ(::send(socket.get(), bytes.data(), bytes.size(), 0), std::ssize(bytes));
+        EXPECT_TRUE(is_dropped(socket));
+    }
+    EXPECT_TRUE(in_log("protocol version") && in_log("over the limit of 16 MiB"));
+
+    const Descriptor truncated = connect();
+    const std::string half = version + ping.substr(0, 6);
+    ASSERT_EQ(::send(truncated.get(), half.data(), half.size(), 0), std::ssize(half));
+    EXPECT_EQ(start(make_job(1)).get().code, 0);
+}
+
+TEST_F(Service, AClientThatNeverReadsIsNoLongerReadFrom) {
+    serve();
+    start(make_job(1, std::string(100'000, 'n'))).get();
+    const Descriptor deaf = connect();
+    std::string bytes = encode(Version{});
+    ::send(deaf.get(), bytes.data(), bytes.size(), 0);
+    bytes = encode(Request{.id = 1, .body = request::GetStatus{}});
+    for (int refusals = 0, sent = 0; refusals < 20; ++sent) {
+        ASSERT_LT(sent, 100'000);
+        const bool taken = ::send(deaf.get(), bytes.data(), bytes.size(), MSG_DONTWAIT) > 0;
+        refusals = taken ? 0 : refusals + 1;
+        if (!taken) {
+            ASSERT_EQ(start(make_job(2)).get().code, 0);
+        }
+    }
+    const std::string status = content_of("/proc/" + std::to_string(service->pid()) + "/status");
+    EXPECT_LT(std::stoul(status.substr(status.find("VmHWM:") + 6)), 200 * 1024);
+}
+
+TEST_F(Service, AdmitsOnlyItsOwnerAndRoot) {
+    if (::geteuid() != 0)
+        GTEST_SKIP() << "only root can act as another user";
+    serve();
+    EXPECT_EQ(fs::status(options.settings.socket).permissions(),
+              fs::perms::owner_read | fs::perms::owner_write);
+    fs::permissions(scratch.folder(), fs::perms::group_exec | fs::perms::others_exec,
+                    fs::perm_options::add);
+    fs::permissions(options.settings.socket, fs::perms::all);
+    ASSERT_EQ(::seteuid(65534), 0);
+    const Descriptor stranger = connect();
+    ASSERT_EQ(::seteuid(0), 0);
+    EXPECT_TRUE(stranger && is_dropped(stranger));
+    EXPECT_TRUE(in_log("turned away a client with uid 65534"));
+}
+
+TEST_F(Service, RefusesToStartBesideAnotherOrWithAScriptThatOthersCanWrite) {
+    serve();
+    const auto refusal = [&](const std::string& state) {
+        const Finished finished = run_program(launch(state));
+        EXPECT_EQ(finished.status, 2);
+        return finished.err;
+    };
+    EXPECT_THAT(refusal("state"), HasSubstr("another supervisor is using the state-dir"));
+    EXPECT_THAT(refusal("other"), HasSubstr("another supervisor is listening"));
+    EXPECT_EQ(start(make_job(1)).get().code, 0);
+    fs::permissions(scratch.path("switch.lua"), fs::perms::group_write, fs::perm_options::add);
+    EXPECT_THAT(refusal("other"), HasSubstr("other users can write it"));
+}
+
+TEST_F(Service, CallsWaitOutAShortageOfDescriptors) {
+    serve();
+    start(make_job(1)).get();
+    rlimit plenty{};
+    ::prlimit(service->pid(), RLIMIT_NOFILE, nullptr, &plenty);
+    const rlimit few{8, plenty.rlim_max};
+    ::prlimit(service->pid(), RLIMIT_NOFILE, &few, nullptr);
+    std::vector<Pending<StartResult>> setups;
+    for (std::uint32_t job = 2; job < 20; ++job)
+        setups.push_back(start(make_job(job)));
+    const auto ended = complete(make_job(1));
+    EXPECT_TRUE(in_log("Too many open files; calls wait"));
+    ::prlimit(service->pid(), RLIMIT_NOFILE, &plenty, nullptr);
+    for (const auto& setup : setups)
+        EXPECT_EQ(setup.get().code, 0);
+    EXPECT_EQ(ended.get().code, 0);
+}
+
+TEST_F(Service, KeepsItsOwnForkServerThroughAPackageUpgrade) {
+    program = scratch.path("sluarun-supervisor");
+    for (const char* name : {"sluarun-supervisor", "sluarun-forkserver"})
+        fs::copy_file(built_program(name), scratch.path(name));
+    serve();
+    start(make_job(1)).get();
+    scratch.write("sluarun-forkserver", "another release");
+    ::kill(process_named("sluarun-forkserver"), SIGKILL);
+    EXPECT_EQ(complete(make_job(1)).get().code, 0);
+}
+
+} // namespace
+} // namespace sluarun::test

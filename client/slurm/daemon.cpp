@@ -6,6 +6,8 @@
 
 #include <slurm/spank.h>
 
+#include <cstring>
+
 extern "C" slurm_conf_t slurm_conf;
 
 namespace sluarun::slurm {
@@ -33,7 +35,9 @@ SlurmConfig SlurmConfig::current() {
             .state_save_location = text_of(slurm_conf.state_save_location),
             .spool_pattern = text_of(slurm_conf.slurmd_spooldir),
             .process_tracker = text_of(slurm_conf.proctrack_type),
-            .has_epilog = slurm_conf.epilog != nullptr};
+            .has_epilog = slurm_conf.epilog != nullptr,
+            .defers_scheduling =
+                ::strcasestr(text_of(slurm_conf.sched_params).c_str(), "defer") != nullptr};
 }
 
 Result<Settings> site_settings(const SlurmConfig& config) {

@@ -19,6 +19,7 @@ struct SlurmConfig {
     std::string spool_pattern;
     std::string process_tracker;
     bool has_epilog = false;
+    bool defers_scheduling = false;
 
     /// Not while the daemon may be rereading the file.
     static SlurmConfig current();

@@ -56,9 +56,12 @@ private:
 
     void consider_draining(const NodeState& node, DrainCause cause) {
         const bool foreign = cause.kind == Kind::foreign;
+        const bool held = holder_of_.contains(node.name);
         if (const auto fault = new_fault(node))
             change(node, Action::drain, foreign ? "" : *fault);
-        else if (holder_of_.contains(node.name) && !node.down && !foreign)
+        else if (held && (node.down || foreign)) // It may come back at any moment.
+            plan_.unsettled.insert(node.name);
+        else if (held)
             change(node, Action::drain, hold_reason(holder_of_[node.name]));
     }
 

@@ -72,10 +72,10 @@ private:
 Plugin* plugin = nullptr;
 
 Result<> load_plugin() {
-    const auto slurmctld = Slurmctld::bind();
+    const SlurmConfig config = SlurmConfig::current();
+    const auto slurmctld = Slurmctld::bind(config.defers_scheduling);
     if (!slurmctld)
         return slurmctld.error();
-    const SlurmConfig config = SlurmConfig::current();
     const auto settings = site_settings(config);
     if (!settings)
         return settings.error();

@@ -21,7 +21,7 @@ bool Slurmctld::is_this_process() {
     return running_in_slurmctld && running_in_slurmctld();
 }
 
-Result<Slurmctld> Slurmctld::bind() {
+Result<Slurmctld> Slurmctld::bind(bool defers_scheduling) {
     Slurmctld bound;
     const char* missing = nullptr;
     const auto need = [&]<typename T>(T*& pointer, const char* name) {
@@ -34,6 +34,9 @@ Result<Slurmctld> Slurmctld::bind() {
     need(bound.free_variables_, "env_array_free");
     need(bound.drain_nodes_, "drain_nodes");
     bound.is_node_down_ = daemon_symbol<bool(char*)>("is_node_down");
+    if (!defers_scheduling)
+        bound.schedule_now_ = daemon_symbol<void(bool)>("schedule");
+    bound.schedule_soon_ = daemon_symbol<void()>("queue_job_scheduler");
     // 22.05 hands no callbacks to a plugin that a reconfigure has added.
     bound.callbacks_ = {daemon_symbol<Callback>("prep_prolog_slurmctld_callback"),
                         daemon_symbol<Callback>("prep_epilog_slurmctld_callback")};
@@ -73,6 +76,11 @@ void Slurmctld::answer_prolog(std::uint32_t job_id, bool succeeded) const {
 
 void Slurmctld::answer_epilog(std::uint32_t job_id) const {
     callbacks_.epilog(0, job_id, false);
+    // Slurm looks for a next job when a node's epilog completes a job, but not when ours does.
+    if (schedule_now_)
+        schedule_now_(false);
+    else if (schedule_soon_)
+        schedule_soon_();
 }
 
 } // namespace sluarun::slurm

@@ -29,7 +29,7 @@ public:
 
     static bool is_this_process();
 
-    static Result<Slurmctld> bind();
+    static Result<Slurmctld> bind(bool defers_scheduling);
     void use(const Callbacks& callbacks) { callbacks_ = callbacks; }
 
     /// False for a backup in standby, and until saved state has been recovered.
@@ -50,6 +50,8 @@ private:
     void (*free_variables_)(char**) = nullptr;
     int (*drain_nodes_)(char* nodes, char* reason, std::uint32_t uid) = nullptr;
     bool (*is_node_down_)(char* name) = nullptr;
+    void (*schedule_now_)(bool full_queue) = nullptr;
+    void (*schedule_soon_)() = nullptr;
 };
 
 } // namespace sluarun::slurm

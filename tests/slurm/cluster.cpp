@@ -114,7 +114,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1
-SlurmctldTimeout=6
+SlurmctldTimeout=10
 MessageTimeout=30
 ReturnToService=2
 ProctrackType=proctrack/linuxproc

@@ -261,7 +261,7 @@ TEST_F(Steps, FailOrDrainAsTheirFunctionsSay) {
         EXPECT_EQ(step_calls_for(job, "n1"), row.calls);
         EXPECT_EQ(calls_for(job), "setup teardown");
     }
-    EXPECT_EQ(state_of(failing), "COMPLETED");
+    ASSERT_BECOMES(state_of(failing), "COMPLETED");
     EXPECT_EQ(node("n3"), drained);
     as_admin("scontrol update node=n3 state=resume");
     ASSERT_TRUE(comes_to_rest());

@@ -341,6 +341,16 @@ TEST_F(Book, GivesANodeThatWentDownOrAwaitsARebootBackToSlurm) {
     EXPECT_EQ(node.reason, not_responding);
 }
 
+TEST_F(Book, HoldsANodeThatIsDownOnlyOnceItIsBack) {
+    node = {.name = "n1", .reason = "broken", .down = true};
+    book.hold(1, {"n1"});
+    settle();
+    EXPECT_FALSE(node.drained);
+    EXPECT_TRUE(plan.unsettled.contains("n1"));
+    resume();
+    EXPECT_EQ(settle(), hold_reason(1));
+}
+
 TEST_F(Book, FollowsTheInventory) {
     book.bad_nodes({{"n1", "link down"}});
     EXPECT_EQ(settle(), inventory_reason("link down"));

@@ -125,6 +125,14 @@ TEST_F(Nodes, ThatAreNotHeldGoToTheNextJobWhoseSetupWaitsForTheTeardown) {
     EXPECT_EQ(calls_for(second), "setup teardown");
 }
 
+TEST_F(Nodes, GetTheirNextJobWithoutWaitingForTheSchedulersInterval) {
+    start({.slurm_conf = "SchedulerType=sched/builtin\n"
+                         "SchedulerParameters=batch_sched_delay=0,sched_interval=600"});
+    const JobId first = submit("--network=teardown=slow --exclusive -w n1");
+    const JobId next = submit(formatted("-w n1 --dependency=afterany:{}", first));
+    ASSERT_BECOMES(state_of(next), "COMPLETED");
+}
+
 TEST_F(Nodes, KeepTheDrainThatAnEpilogMakesDuringAHold) {
     const std::string epilog = scratch.write("epilog", formatted(R"(#!/bin/sh
 export PATH={}/bin:$PATH

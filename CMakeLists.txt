@@ -13,6 +13,7 @@ include(cmake/Dependencies.cmake)
 add_subdirectory(protocol)
 add_subdirectory(client)
 add_subdirectory(runner)
+add_subdirectory(share)
 
 if(SLUARUN_TESTS)
   enable_testing()

@@ -21,6 +21,15 @@ function(sluarun_test name)
                        PROPERTIES TIMEOUT 300 LABELS ${name})
 endfunction()
 
+# sluarun_shell_test(NAME FILE CASE...): each case is a function of that bash file.
+function(sluarun_shell_test name file)
+  foreach(case ${ARGN})
+    add_test(NAME ${name}.${case} COMMAND
+      bash ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${case})
+    set_tests_properties(${name}.${case} PROPERTIES TIMEOUT 300 LABELS ${name} SKIP_RETURN_CODE 77)
+  endforeach()
+endfunction()
+
 add_subdirectory(support)
 add_subdirectory(protocol)
 add_subdirectory(client)
@@ -29,5 +38,6 @@ add_subdirectory(runner/supervisor)
 add_subdirectory(runner/jobfile)
 add_subdirectory(runner/cli)
 add_subdirectory(examples)
+add_subdirectory(share)
 add_subdirectory(slurm)
 add_subdirectory(bench)

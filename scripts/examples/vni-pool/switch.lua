@@ -60,7 +60,7 @@ local function find_pool()
 end
 
 ---@param pool string
----@param job {job_id: integer, sluid: string}
+---@param job slurm.Job|sluarun.Entry
 ---@return string folder where this run's VNI is while it has one
 local function run_folder(pool, job)
     return ("%s/run.%d.%s"):format(pool, job.job_id, job.sluid)
@@ -69,10 +69,9 @@ end
 ---@param run string
 ---@return integer? vni
 local function held_vni(run)
-    local file, problem, errno = io.open(run .. "/vni")
+    local file <close>, problem, errno = io.open(run .. "/vni")
     if errno == ENOENT then return nil end
     local vni = assert(file, problem):read("n")
-    file:close()
     return (assert(vni, run .. "/vni holds no number"))
 end
 
@@ -104,8 +103,8 @@ local function take_vni(pool, run)
     return held_vni(run)
 end
 
----@param job {job_id: integer, sluid: string}
----@return number code
+---@param job slurm.Job
+---@return slurm.Code code
 ---@return {vni: integer}? jobinfo
 function slurm_switch_job_start(job)
     local pool = find_pool()
@@ -121,8 +120,8 @@ function slurm_switch_job_start(job)
 end
 
 ---Asks the pool rather than the jobinfo, which is nil after a setup that was killed.
----@param job {job_id: integer, sluid: string}
----@return number code
+---@param job slurm.Job
+---@return slurm.Code code
 function slurm_switch_job_complete(job)
     local pool = find_pool()
     local run = run_folder(pool, job)
@@ -143,15 +142,15 @@ function slurm_switch_block_job_complete()
 end
 
 ---@param stepinfo {vni: integer}
----@return number code
----@return table<string, integer> environment
+---@return slurm.Code code
+---@return slurm.Environment environment
 function slurm_switch_step_init(_, stepinfo)
     return slurm.SUCCESS, { FABRIC_VNI = stepinfo.vni }
 end
 
 ---Lets sluarun find the VNIs of jobs that are gone.
----@return number code
----@return {entries: {sluid: string, job_id: integer, jobinfo: {vni: integer}}[]} inventory
+---@return slurm.Code code
+---@return sluarun.Inventory inventory
 function sluarun_inventory()
     local pool, entries = find_pool(), {}
     local listing = shell("printf '%s\\n' " .. quoted(pool) .. "/run.*") .. "\n"

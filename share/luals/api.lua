@@ -1,0 +1,73 @@
+---@meta
+-- What sluarun gives a script, for the Lua language server. switch.lua(5) is the reference.
+-- The fields of `slurm.Job` and the constants of `slurm` are in tables.lua, which the build writes.
+
+---@alias slurm.Code number slurm.SUCCESS, slurm.ERROR or, from a teardown, slurm.EAGAIN
+---@alias slurm.Environment table<string, string|number|boolean> false unsets a variable
+
+---@class slurm.Step
+---@field job_id integer
+---@field sluid string Names this run of the job.
+---@field partition string? Nil in a batch step.
+
+---@class sluarun.Entry
+---@field sluid string? An entry without one is left alone.
+---@field job_id number?
+---@field nodes string? A hostlist expression.
+---@field jobinfo any For its teardown.
+
+---@class sluarun.Inventory
+---@field entries sluarun.Entry[]?
+---@field bad_nodes table<string, string>? The reason, by the node's name.
+
+---@class slurm
+---@field CLUSTER_NAME string?
+---@field log fun(level: integer|string, text: string?) Level 0 is info, 1 verbose, 2 to 5 debug.
+---@field error fun(text: string) Logs an error, and does not raise one.
+---@field user_msg fun(text: string) Logs at info, and reaches no user.
+---@field log_error fun(format: string, ...: any)
+---@field log_user fun(format: string, ...: any)
+---@field log_info fun(format: string, ...: any)
+---@field log_verbose fun(format: string, ...: any)
+---@field log_debug fun(format: string, ...: any)
+---@field log_debug2 fun(format: string, ...: any)
+---@field log_debug3 fun(format: string, ...: any)
+---@field log_debug4 fun(format: string, ...: any)
+---@field to_json fun(value: any): string
+---@field to_yaml fun(value: any): string
+---@field from_json fun(text: string): any
+---@field from_yaml fun(text: string): any
+---@field time_str2mins fun(text: string): number Unlimited is -1, and a bad time -2.
+---@field get_qos_priority fun(name: string): number Always 0.
+slurm = {}
+
+---Nil under Slurm's own plugin.
+---@class sluarun
+---@field hostlist fun(expression: string): string[]
+---@field attempt integer 1, or the number of this try of a teardown.
+---@field dry_run boolean
+sluarun = {}
+
+---@type fun(job: slurm.Job): slurm.Code, any
+slurm_switch_job_start = nil
+
+---@type fun(job: slurm.Job, jobinfo: any): slurm.Code, string?
+slurm_switch_job_complete = nil
+
+---@type fun(): boolean
+slurm_switch_block_job_complete = nil
+
+---@type fun(): boolean
+slurm_switch_setup_special_steps = nil
+
+---@type fun(step: slurm.Step, stepinfo: any): slurm.Code, string?
+slurm_switch_step_preinit = nil
+
+---@type fun(step: slurm.Step, stepinfo: any): slurm.Code, slurm.Environment?
+slurm_switch_step_init = nil
+
+---@type fun(step: slurm.Step, stepinfo: any): slurm.Code, string?
+slurm_switch_step_postfini = nil
+
+---@type fun(): slurm.Code, (sluarun.Inventory|string)?
+sluarun_inventory = nil

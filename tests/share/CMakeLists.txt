@@ -1,0 +1,8 @@
+sluarun_shell_test(editor_files editor_files_test.sh
+  the_annotations_name_exactly_what_a_script_finds
+  luacheck_accepts_the_examples_and_finds_a_misspelling
+  the_language_server_accepts_the_examples_and_finds_a_misspelling)
+sluarun_shell_test(completion completion_test.sh
+  commands_and_their_options_are_completed
+  a_value_is_completed_as_its_option_needs
+  the_functions_of_a_script_are_completed_without_running_it)

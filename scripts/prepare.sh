@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What demo, test and lint share: the packages that each needs, and the build folder.
+# What the scripts beside this one share: the packages that each needs, and the build folder.
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 build=$root/build
@@ -76,7 +76,9 @@ configure() {
     cmake -S "$root" -B "$build" "${generator[@]}" --log-level=WARNING "$@" >&2
 }
 
+# usage: compile [TARGET]
 compile() {
     say "building in $build"
-    cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+    cmake --build "$build" --target "${1:-all}" \
+        --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
 }

@@ -25,10 +25,17 @@ struct Invocation {
     std::uint32_t attempt = 1;
 };
 
+/// Lua code that a dry run puts into each child before the script: see runner/lua/harness.hpp.
+struct Harness {
+    std::string source;
+    Value configuration;
+};
+
 /// What holds for every call of one host.
 struct HostContext {
     bool dry_run = false;
     std::string cluster; // slurm.CLUSTER_NAME; if empty, the job's cluster serves.
+    std::optional<Harness> harness;
 };
 
 } // namespace sluarun

@@ -16,7 +16,7 @@ std::string_view to_string(LogLevel level) {
 }
 
 std::string_view to_string(Stream stream) {
-    constexpr std::array names{"log", "stdout", "stderr"};
+    constexpr std::array names{"log", "stdout", "stderr", "observation"};
     return names.at(static_cast<std::size_t>(stream));
 }
 

@@ -20,7 +20,13 @@ enum class LogLevel : std::uint8_t {
     last = debug4,
 };
 
-enum class Stream : std::uint8_t { log, standard_output, standard_error, last = standard_error };
+enum class Stream : std::uint8_t {
+    log,
+    standard_output,
+    standard_error,
+    observation, // A whole JSON object from the host's harness, if it set one. Never logged.
+    last = observation,
+};
 
 /// One line, or a piece of one. The body is UTF-8, but may hold control characters: pass it
 /// through `printable` on its way to a terminal or a log.

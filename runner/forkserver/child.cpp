@@ -127,6 +127,8 @@ private:
         } while (!text.empty());
     }
 
+    void observe(std::string_view json) override { send(Observation{std::string(json)}); }
+
     void send(const Report& report) const { require(write_all(channel_.get(), encode(report))); }
 
     const Configure& configuration_;

@@ -70,13 +70,17 @@ struct LogPiece {
     bool continues = false;
 };
 
+struct Observation {
+    std::string json;
+};
+
 struct Finished {
     enum class Next : std::uint8_t { stays, exits_alone, exits_leaving_programs };
 
     Outcome outcome;
     Next next = Next::stays;
 };
-using Report = std::variant<LogPiece, Finished>;
+using Report = std::variant<LogPiece, Finished, Observation>;
 
 inline constexpr std::size_t max_task_bytes = max_script_bytes + 2 * max_message_bytes;
 

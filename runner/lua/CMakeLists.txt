@@ -4,6 +4,7 @@ add_library(lua_side STATIC
   documents.cpp
   failure.cpp
   from_lua.cpp
+  harness.cpp
   interpreter.cpp
   kind.cpp
   logging.cpp

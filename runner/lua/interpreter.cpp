@@ -5,6 +5,7 @@
 #include "runner/lua/failure.hpp"
 #include "runner/lua/from_lua.hpp"
 #include "runner/lua/globals.hpp"
+#include "runner/lua/harness.hpp"
 #include "runner/lua/kind.hpp"
 #include "runner/lua/machine.hpp"
 #include "runner/lua/protect.hpp"
@@ -93,7 +94,7 @@ void push_call(lua_State* state, const Invocation& invocation) {
         lua_pushvalue(state, index);
 }
 
-Outcome call_function(const Invocation& invocation, FinishedCall& call) {
+Outcome call_function(const Invocation& invocation, FinishedCall& call, bool harnessed) {
     lua_State* state = call.state;
     if (!protect(state, [&] { push_call(state, invocation); }))
         return take_failure(state, Ending::error);
@@ -104,6 +105,8 @@ Outcome call_function(const Invocation& invocation, FinishedCall& call) {
     lua_checkstack(state, LUA_MINSTACK / 2);
     const int count = static_cast<int>(invocation.arguments.size());
     call.arguments = top_level + 1;
+    if (harnessed)
+        tell_harness(state, "calling", call.arguments, count);
     if (lua_pcall(state, count, results_kept, message_handler) != LUA_OK)
         return take_failure(state, Ending::error);
     call.results = call.arguments + count;
@@ -133,6 +136,8 @@ std::optional<Outcome> Interpreter::State::load(const Invocation& invocation,
         update_sluarun_table(state, invocation, context);
         if (!loaded)
             finish_slurm_table(state, invocation, context);
+        if (context.harness)
+            begin_harness(state, *context.harness, invocation.function);
     };
     if (load_failure)
         return load_failure;
@@ -148,6 +153,8 @@ std::optional<Outcome> Interpreter::State::load(const Invocation& invocation,
         load_failure =
             Outcome::of(Ending::load_failed, formatted("{}: returned {} on load", path, code));
     lua_settop(state, top_level);
+    if (context.harness && !load_failure)
+        tell_harness(state, "loaded");
     return load_failure;
 }
 
@@ -212,8 +219,13 @@ Outcome Interpreter::call(const Invocation& invocation, const HostContext& conte
         return failure ? std::move(*failure) : list_definitions(state);
 
     FinishedCall finished{.state = state, .function = invocation.function};
-    Outcome outcome = failure ? std::move(*failure) : call_function(invocation, finished);
+    const bool harnessed = context.harness.has_value();
+    Outcome outcome =
+        failure ? std::move(*failure) : call_function(invocation, finished, harnessed);
     kind_of(invocation.kind).read_results(finished, outcome);
+    if (harnessed && finished.arguments != 0)
+        tell_harness(state, finished.results != 0 ? "returned" : "raised", finished.results,
+                     finished.results != 0 ? results_kept : 0);
     lua_settop(state, top_level);
     return outcome;
 }

@@ -14,6 +14,9 @@ class Process {
 public:
     virtual void log(LogLevel level, std::string_view text) = 0;
 
+    /// Passes on what a harness has seen, at once, since the call may yet be killed.
+    virtual void observe(std::string_view /*json*/) {}
+
     /// The script called os.exit. Reports `outcome` and ends the process.
     [[noreturn]] virtual void exit(Outcome outcome) = 0;
 

@@ -133,6 +133,10 @@ void Child::handle(const forkserver::LogPiece& piece) {
     emit_log_records(!piece.continues);
 }
 
+void Child::handle(forkserver::Observation observation) {
+    take({.stream = Stream::observation, .body = std::move(observation.json)});
+}
+
 void Child::emit_log_records(bool line_ended) {
     while (auto record = log_cutter_.next(line_ended)) {
         record->level = log_level_;

@@ -47,6 +47,7 @@ private:
     bool read_channel(int reports);
     void channel_closed(bool task_unread);
     void handle(const forkserver::LogPiece& piece);
+    void handle(forkserver::Observation observation);
     void handle(forkserver::Finished finished);
     void emit_log_records(bool line_ended);
     void await_sweep();

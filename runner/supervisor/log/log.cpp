@@ -70,7 +70,7 @@ void Log::note(LogLevel level, std::string_view text) {
 }
 
 void Log::record(const CallTag& tag, const OutputRecord& record) {
-    if (!wants(record.level))
+    if (!wants(record.level) || record.stream == Stream::observation)
         return;
     const bool printed = record.stream != Stream::log;
     if (settings_.log_format == LogFormat::text) {

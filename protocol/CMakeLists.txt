@@ -1,5 +1,6 @@
 add_library(sluarun_protocol OBJECT
   base64.cpp
+  failed_call.cpp
   frame.cpp
   hostlist.cpp
   inventory.cpp

@@ -20,6 +20,16 @@ struct CallInFlight {
     Duration elapsed{};
 };
 
+/// A failed call whose input is in a file, to be run again.
+struct SavedCall {
+    std::string file;
+    std::string function;
+    std::uint32_t job_id = 0;
+    Sluid sluid = Sluid::none;
+    std::int64_t time = 0; // Unix seconds.
+    std::string cause;
+};
+
 struct Latency {
     Duration median{};
     Duration p90{};
@@ -41,6 +51,7 @@ struct Status {
     std::vector<std::pair<Ending, std::uint64_t>> endings; // Since the supervisor started.
     Latency latency;                                       // Of the most recent calls.
     std::uint64_t dropped_log_records = 0;
+    std::vector<SavedCall> failed_calls; // The oldest first.
 
     std::vector<RunDetail> runs;
 };

@@ -22,6 +22,7 @@ add_library(supervisor STATIC
   premises.cpp
   reconcile/orphan_book.cpp
   reconcile/reconciler.cpp
+  replay/failure_archive.cpp
   runs/node_gate.cpp
   runs/run_desk.cpp
   runs/run_driver.cpp

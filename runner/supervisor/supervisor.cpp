@@ -26,6 +26,7 @@ Supervisor::Supervisor(const Startup& startup, Premises premises, Descriptor hos
              {std::bind_front(&Supervisor::route, this), std::bind_front(&Supervisor::left, this)}),
       reconciler_(loop_, settings_, log_, script_, driver_, desk_, hosts_),
       unrecovered_(std::move(premises.kept.runs)), timer_(loop_) {
+    dispatcher_.on_ended = std::bind_front(&FailureArchive::keep_if_failed, &failures_);
     driver_.on_change = std::bind_front(&Hosts::broadcast, &hosts_);
     script_.on_change = [this](const ScriptFacts& facts) { hosts_.broadcast(facts); };
     loop_.on_signal(SIGTERM, [this] { stop(); });
@@ -212,7 +213,8 @@ void Supervisor::send_status(RunSerial page, Requester& requester) {
                   .script_problem = script_.source().problem(),
                   .journalled = journal_.durable(),
                   .journal_problem = journal_.problem(),
-                  .dropped_log_records = log_.dropped()};
+                  .dropped_log_records = log_.dropped(),
+                  .failed_calls = failures_.list()};
         dispatcher_.report(status);
     }
     answer.next_page = desk_.list(page, status.runs);

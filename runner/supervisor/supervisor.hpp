@@ -4,6 +4,7 @@
 #include "runner/supervisor/hosts/hosts.hpp"
 #include "runner/supervisor/hosts/listener.hpp"
 #include "runner/supervisor/premises.hpp"
+#include "runner/supervisor/replay/failure_archive.hpp"
 
 namespace sluarun {
 
@@ -35,6 +36,7 @@ private:
     Log log_;
     std::optional<StateFolder> state_folder_;
     Journal journal_;
+    FailureArchive failures_{settings_.state_dir};
     Dispatcher dispatcher_;
     SiteScript script_;
     std::map<std::pair<std::string, ScriptKind>, ScriptSource> other_scripts_;

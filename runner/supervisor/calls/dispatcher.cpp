@@ -179,8 +179,10 @@ void Dispatcher::conclude(CallId id, Outcome outcome) {
         advance_resident(wanted.resident);
     }
 
-    if (call.order.counted)
+    if (call.order.counted) {
         statistics_.add(outcome);
+        on_ended(wanted, outcome);
+    }
     log_.call_ended(call.tag, outcome);
     if (is_watched(call.order))
         call.order.audience->show(CallEnded{call.tag.function, wanted.invocation.attempt, outcome});

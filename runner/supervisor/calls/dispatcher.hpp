@@ -45,6 +45,9 @@ public:
 
     void report(Status& status) const;
 
+    /// Sees the end of each call that is counted.
+    std::function<void(const Call&, const Outcome&)> on_ended = [](const auto&...) {};
+
 private:
     enum class Stage { needs_script, behind_resident, queued, needs_child, running };
 

@@ -1,20 +1,10 @@
 #include "client/client.hpp"
 
 #include "client/exchange.hpp"
-
-#include <fcntl.h>
+#include "client/files.hpp"
 
 namespace sluarun {
 namespace {
-
-/// Keeps our descriptors off the standard ones that the host has closed, while they are made.
-std::vector<Descriptor> occupy_standard_descriptors() {
-    std::vector<Descriptor> fillers;
-    for (Descriptor filler;
-         (filler = Descriptor(::open("/dev/null", O_RDWR | O_CLOEXEC))) && filler.get() <= 2;)
-        fillers.push_back(std::move(filler));
-    return fillers;
-}
 
 /// A private supervisor may run in another directory, and the host may change its own.
 void make_paths_absolute(Settings& settings) {
@@ -51,8 +41,11 @@ JobRecord job_naming(std::uint32_t job_id, Sluid sluid) {
 Result<std::unique_ptr<Client>> Client::open(ClientOptions options) {
     make_paths_absolute(options.settings);
     try {
-        const auto fillers = occupy_standard_descriptors();
-        return std::unique_ptr<Client>(new Client(std::make_unique<Exchange>(std::move(options))));
+        auto fillers = occupy_standard_descriptors();
+        std::unique_ptr<Client> client(new Client(std::make_unique<Exchange>(std::move(options))));
+        fillers.clear(); // Or the link would rely on these, and they could go at any moment.
+        client->exchange_->open();
+        return client;
     } catch (const std::exception& error) {
         return Error{std::string("cannot open the client: ") + error.what()};
     }

@@ -25,7 +25,9 @@ std::size_t weight_of(const Progress& progress) {
 
 Exchange::Exchange(ClientOptions options)
     : options_(std::move(options)), link_(options_, *this), ledger_(options_.settings, link_),
-      sluids_(std::random_device()()) {
+      sluids_(std::random_device()()) {}
+
+void Exchange::open() {
     link_.open();
 }
 

@@ -19,6 +19,8 @@ public:
 
     explicit Exchange(ClientOptions options);
 
+    void open();
+
     /// See ~Client.
     void close();
 

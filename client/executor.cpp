@@ -46,6 +46,8 @@ void run_despite_exceptions(Run run) {
 struct Executor::State {
     asio::io_context context;
     asio::executor_work_guard<asio::io_context::executor_type> guard{context.get_executor()};
+    // Asio would otherwise make its descriptors at first use, perhaps on a closed standard one.
+    asio::steady_timer first_use{context};
     std::thread thread;
 };
 

@@ -2,6 +2,7 @@
 
 #include "protocol/text.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -48,6 +49,14 @@ Result<std::string> read_file(const std::filesystem::path& path, std::size_t lim
 
 Result<std::string> read_standard_input(std::size_t limit) {
     return read_stream(stdin, "standard input", limit);
+}
+
+std::vector<Descriptor> occupy_standard_descriptors() {
+    std::vector<Descriptor> fillers;
+    for (Descriptor filler;
+         (filler = Descriptor(::open("/dev/null", O_RDWR | O_CLOEXEC))) && filler.get() <= 2;)
+        fillers.push_back(std::move(filler));
+    return fillers;
 }
 
 Result<> load_settings_file(Settings& settings, const std::filesystem::path& path) {

@@ -1,7 +1,10 @@
-// The files that a host reads for itself.
+// Reading whole files and settings, and keeping clear of the standard descriptors.
 #pragma once
 
+#include "protocol/descriptor.hpp"
 #include "protocol/settings.hpp"
+
+#include <vector>
 
 namespace sluarun {
 
@@ -13,5 +16,9 @@ Result<std::string> read_standard_input(std::size_t limit);
 
 /// Applies a sluarun.conf on top of `settings`.
 Result<> load_settings_file(Settings& settings, const std::filesystem::path& path);
+
+/// A host may have closed its standard descriptors, and may later write to them all the same.
+/// While the result lives, no new descriptor gets one of their numbers.
+std::vector<Descriptor> occupy_standard_descriptors();
 
 } // namespace sluarun

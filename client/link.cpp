@@ -1,5 +1,6 @@
 #include "client/link.hpp"
 
+#include "client/files.hpp"
 #include "protocol/frame.hpp"
 #include "protocol/text.hpp"
 
@@ -80,8 +81,7 @@ public:
         if (closed_)
             return;
         connected_at_ = std::chrono::steady_clock::now();
-        auto socket =
-            options.settings.socket.empty() ? launch() : connect_to(options.settings.socket);
+        auto socket = reach_supervisor();
         if (const auto* failure = std::get_if<ConnectFailure>(&socket))
             return disconnect(*failure);
         {
@@ -142,7 +142,10 @@ public:
     Executor io{"sluarun-io"};
 
 private:
-    std::variant<Descriptor, ConnectFailure> launch() {
+    std::variant<Descriptor, ConnectFailure> reach_supervisor() {
+        const auto fillers = occupy_standard_descriptors();
+        if (!options.settings.socket.empty())
+            return connect_to(options.settings.socket);
         auto started = PrivateSupervisor::start(options);
         if (const auto* failure = std::get_if<ConnectFailure>(&started))
             return *failure;

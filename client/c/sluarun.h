@@ -130,7 +130,7 @@ int sluarun_step_preinit(sluarun_step_t* step);
 /* The table is the step's, and is to be applied even if the code is negative. */
 int sluarun_step_init(sluarun_step_t* step, const sluarun_variable_t** environment, size_t* count);
 int sluarun_step_postfini(sluarun_step_t* step);
-/* Whether batch, extern and interactive steps get sluarun_step_init too. */
+/* Whether batch and interactive steps get sluarun_step_init too. */
 int sluarun_setup_special_steps(sluarun_client_t* client, bool* wanted);
 
 /* A jobinfo. NULL stands for Lua's nil. Release a frame or JSON text with free(3). */

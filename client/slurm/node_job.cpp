@@ -24,7 +24,7 @@ JobCache cache_of(const SlurmConfig& config, std::uint32_t job_id) {
 }
 
 Result<JobRecord> load_what_steps_need(std::uint32_t job_id) {
-    const auto job = load_job(job_id, persist_on_node);
+    const auto job = load_job(job_id, Detail::without, persist_on_node);
     if (!job)
         return job.error();
     JobRecord needed;

@@ -48,11 +48,10 @@ NodeState state_of(const node_info_t& node) {
 
 } // namespace
 
-Result<JobRecord> load_job(std::uint32_t job_id, const Persistence& persist) {
+Result<JobRecord> load_job(std::uint32_t job_id, Detail detail, const Persistence& persist) {
     job_info_msg_t* answer = nullptr;
-    const auto request = [&] {
-        return release::load_job(&answer, job_id, everything_here | SHOW_DETAIL);
-    };
+    const std::uint16_t flags = everything_here | (detail == Detail::with ? SHOW_DETAIL : 0);
+    const auto request = [&] { return release::load_job(&answer, job_id, flags); };
     if (const auto asked = ask("load the job", request, persist); !asked)
         return asked.error();
     // The id of an array or of a heterogeneous job brings all of its parts.

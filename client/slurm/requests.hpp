@@ -13,7 +13,10 @@ namespace sluarun::slurm {
 /// whether to try again. A refusal is never tried again.
 using Persistence = std::function<bool(int failures)>;
 
-Result<JobRecord> load_job(std::uint32_t job_id, const Persistence& persist);
+/// The detail of a job's resources grows with its nodes, so its nodes must not all ask for it.
+enum class Detail { without, with };
+
+Result<JobRecord> load_job(std::uint32_t job_id, Detail detail, const Persistence& persist);
 Result<> set_admin_comment(std::uint32_t job_id, std::string text, const Persistence& persist);
 
 Result<std::vector<ListedJob>> list_jobs();

@@ -60,7 +60,7 @@ bool Term::job_ends(const JobNotice& notice) {
 
 void Term::tear_down(const End& end) {
     const std::uint32_t job_id = end.notice.job_id;
-    auto loaded = load_job(job_id, persistence());
+    auto loaded = load_job(job_id, Detail::without, persistence());
     JobRecord job = loaded ? for_teardown(std::move(*loaded)) : only_id(job_id);
 
     const std::lock_guard lock(mutex_);

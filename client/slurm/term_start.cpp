@@ -27,7 +27,7 @@ void Term::job_starts(std::uint32_t job_id) {
 }
 
 void Term::set_up(std::uint32_t job_id, Turn turn) {
-    auto job = load_job(job_id, persistence());
+    auto job = load_job(job_id, Detail::with, persistence());
     if (!job)
         return finish_start(job_id, job.error(), true);
     // Slurm calls the prolog from a thread of its own, so even the epilog can come first.
@@ -84,7 +84,7 @@ Result<> Term::carry_to_nodes(const JobRecord& job, const StartResult& result) {
 
 Result<> Term::rewrite_comment(std::uint32_t job_id, std::optional<std::string> our_part) {
     // The site's PrologSlurmctld, or the script, may have written there during the setup.
-    const auto job = load_job(job_id, persistence());
+    const auto job = load_job(job_id, Detail::without, persistence());
     if (!job)
         return job.error();
     if (!is_running(*job) || is_over())

@@ -24,6 +24,7 @@ local behaviours = {
     hang = function() os.execute("sleep 600") end,
     busy = function() return slurm.EAGAIN end,
     busy_once = function() return sluarun.attempt == 1 and slurm.EAGAIN or nil end,
+    busy_until_open = function(job) return not read("open." .. job.job_id) and slurm.EAGAIN end,
     fail_once = function(job) return job.restart_cnt == 0 and slurm.ERROR or nil end,
     slow = function() return not os.execute("sleep 1") and slurm.ERROR or nil end,
     gate = wait_at_gate,
@@ -84,8 +85,8 @@ if read("steps") then
         return step.sluid == stepinfo.sluid and behave(call, stepinfo.network, step) or slurm.ERROR
     end
 
-    function slurm_switch_step_preinit(step, stepinfo) return on_node("preinit", step, stepinfo) end
-    function slurm_switch_step_postfini(step, stepinfo) return on_node("postfini", step, stepinfo) end
+    function slurm_switch_step_preinit(step, info) return on_node("preinit", step, info) end
+    function slurm_switch_step_postfini(step, info) return on_node("postfini", step, info) end
 
     function slurm_switch_step_init(step, stepinfo)
         return on_node("init", step, stepinfo),

@@ -74,6 +74,7 @@ TEST_F(Jobs, WhoseSetupFailsAreCancelledOrRequeued) {
     for (const auto& row : cases)
         submit(formatted("--no-requeue --network={0} -J {0}", row.network), "echo ran");
     const JobId requeued = submit("--network=setup=fail_once", "echo $SLURM_RESTART_COUNT");
+    const JobId leader = submit("--no-requeue --network=a : --network=setup=fail", "echo ran");
     const Finished srun = as_owner("srun --network=setup=fail -J srun echo ran");
     ASSERT_TRUE(comes_to_rest());
 
@@ -86,6 +87,8 @@ TEST_F(Jobs, WhoseSetupFailsAreCancelledOrRequeued) {
         EXPECT_THAT(controller_log(), ContainsRegex(formatted("setup failed for JobId={}: [^\n]*{}",
                                                               job, row.logged)));
     }
+    EXPECT_EQ(state_of(leader), "CANCELLED");
+    EXPECT_EQ(output_of(leader), "");
     EXPECT_NE(srun.status, 0);
     EXPECT_EQ(srun.out, "");
     EXPECT_EQ(state_of(job_named("srun")), "CANCELLED");
@@ -191,6 +194,7 @@ TEST_F(Jobs, KeepTheirJobinfoFromOtherUsersAndTheirTeardownFromTheirOwner) {
     ASSERT_TRUE(comes_to_rest());
     EXPECT_EQ(calls_for(job), "setup teardown");
     EXPECT_EQ(scratch.read(formatted("fabric/seen.{}", job)), "n[1-2] a 0\n");
+    EXPECT_THAT(as_admin("cat ../log/*"), Not(HasSubstr("s3cret")));
 }
 
 TEST_F(Jobs, NeedAGoodKeyOnlyIfTheScriptHasStepFunctions) {

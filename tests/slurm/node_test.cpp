@@ -82,10 +82,11 @@ INSTANTIATE_TEST_SUITE_P(, Teardowns,
                                            Policy{"BlockingWithoutDrains", true, false}),
                          [](const auto& instance) { return instance.param.name; });
 
-TEST_F(Nodes, StayHeldForEveryJobOnThemAndKeepAnAdminsDrain) {
-    start({.fabric_flags = {"block"}});
+TEST_F(Nodes, StayHeldForEveryJobOnThemThroughRetriesAndKeepAnAdminsDrain) {
+    start({.fabric_flags = {"block"},
+           .settings = "timeout = 120\nretries = 1000\nretry-interval = 0.2\n"});
     const JobId first = submit_lasting("--network=teardown=gate -N3");
-    const JobId second = submit_lasting("--network=teardown=gate -w n1");
+    const JobId second = submit_lasting("--network=teardown=busy_until_open -w n1");
     ASSERT_BECOMES(output_of(first) + output_of(second), "started\nstarted\n");
     as_admin("scontrol update node=n2 state=drain reason='before the hold'");
     end_job(first);
@@ -93,7 +94,7 @@ TEST_F(Nodes, StayHeldForEveryJobOnThemAndKeepAnAdminsDrain) {
     EXPECT_EQ(node("n1"), held_for(first));
     as_admin("scontrol update node=n3 state=drain reason='during the hold'");
     end_job(second);
-    ASSERT_BECOMES(calls_for(second), "setup teardown");
+    ASSERT_BECOMES(calls_for(second), StartsWith("setup teardown teardown"));
 
     const JobId waiting = submit("-w n1");
     open_gate(first);
@@ -280,6 +281,21 @@ TEST_F(Upsets, AKilledControllerAndThenAKilledSupervisorLeakNothing) {
     ::kill(supervisors_of(Controller::primary).at(0), SIGKILL);
     ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(2));
     expect_all_to_finish(1);
+}
+
+TEST_F(Upsets, AControllerThatHasLostItsJobsLeaksNothing) {
+    start({.fabric_flags = site.fabric_flags,
+           .settings = "timeout = 120\nreconcile-interval = 0.3\norphan-grace = 1\n"});
+    ASSERT_NO_FATAL_FAILURE(start_jobs());
+    ASSERT_BECOMES(scratch.read("state/node_state"), HasSubstr("sluarun hold"));
+    stop_controller(Controller::primary, SIGKILL);
+    as_admin("rm -f ../state/job_state*");
+    start_controller(Controller::primary);
+    ASSERT_BECOMES(calls_for(running), "setup teardown");
+    EXPECT_EQ(node("n3"), held_for(ending));
+    open_gate(ending);
+    ASSERT_TRUE(comes_to_rest());
+    EXPECT_EQ(calls_for(starting), "setup teardown(nil)");
 }
 
 TEST_F(Upsets, ABackupsTakeoverAndHandBackLeakNothing) {

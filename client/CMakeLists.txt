@@ -3,6 +3,11 @@ add_library(sluarun_client OBJECT
   exchange.cpp
   executor.cpp
   files.cpp
+  hres/caller.cpp
+  hres/context.cpp
+  hres/controller.cpp
+  hres/node.cpp
+  hres/start.cpp
   ledger.cpp
   link.cpp
   mirror.cpp

@@ -3,6 +3,9 @@ add_library(sluarun_protocol OBJECT
   failed_call.cpp
   frame.cpp
   hostlist.cpp
+  hres_prep.cpp
+  hres_round.cpp
+  hres_script.cpp
   inventory.cpp
   job_record.cpp
   json.cpp

@@ -1,5 +1,6 @@
 #include "protocol/script_kind.hpp"
 
+#include "protocol/hres_script.hpp"
 #include "protocol/switch_script.hpp"
 
 #include <algorithm>
@@ -10,6 +11,8 @@ std::span<const ScriptFunction> functions_of(ScriptKind kind) {
     switch (kind) {
     case ScriptKind::switch_script:
         return switch_function::all;
+    case ScriptKind::hres_script:
+        return hres::function::all;
     }
     return {};
 }

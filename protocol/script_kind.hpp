@@ -9,7 +9,7 @@
 
 namespace sluarun {
 
-enum class ScriptKind : std::uint8_t { switch_script, last = switch_script };
+enum class ScriptKind : std::uint8_t { switch_script, hres_script, last = hres_script };
 
 struct ScriptFunction {
     enum class Role {

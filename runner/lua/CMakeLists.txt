@@ -5,6 +5,7 @@ add_library(lua_side STATIC
   failure.cpp
   from_lua.cpp
   harness.cpp
+  hres_kind.cpp
   interpreter.cpp
   kind.cpp
   logging.cpp

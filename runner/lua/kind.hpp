@@ -29,5 +29,6 @@ struct Kind {
 const Kind& kind_of(ScriptKind kind);
 
 extern const Kind switch_kind;
+extern const Kind hres_kind;
 
 } // namespace sluarun::lua

@@ -15,6 +15,9 @@ add_subdirectory(client)
 add_subdirectory(runner)
 add_subdirectory(share)
 
+include(cmake/Install.cmake)
+include(cmake/Packages.cmake)
+
 if(SLUARUN_TESTS)
   enable_testing()
   add_subdirectory(tests)

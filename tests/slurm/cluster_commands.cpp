@@ -25,7 +25,8 @@ void add_word(std::string& words, std::string_view word) {
                                    std::chrono::seconds limit) {
     std::string shown;
     const auto matches = [&] {
-        if (wanted.Matches(shown = look()))
+        shown = look();
+        if (wanted.Matches(shown))
             return true;
         // Most looks start a program, and must leave the cluster some of the machine.
         std::this_thread::sleep_for(std::chrono::milliseconds(100));

@@ -61,6 +61,7 @@ Executor::Executor(const char* thread_name) : state_(std::make_unique<State>()) 
     });
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a thread that cannot be ended must not outlive us.
 Executor::~Executor() {
     finish();
 }

@@ -99,7 +99,7 @@ public:
         {
             const std::lock_guard lock(mutex_);
             error_code ignored;
-            socket_.close(ignored);
+            socket_.close(ignored); // NOLINT(bugprone-unused-return-value)
             outbox_ = {};
             ++generation_;
         }

@@ -1,9 +1,13 @@
 find_package(CLI11 2.1 REQUIRED)
 
+add_subdirectory(harness)
+
 add_executable(sluarun
   arguments.cpp
   console.cpp
   decode.cpp
+  drill/drills.cpp
+  drill/trial.cpp
   dry_run.cpp
   dry_run_commands.cpp
   excerpt.cpp
@@ -11,17 +15,28 @@ add_executable(sluarun
   job_input.cpp
   life.cpp
   main.cpp
+  mock_file.cpp
+  observations.cpp
   reconcile.cpp
+  rehearsal.cpp
+  replay.cpp
+  scratch_folder.cpp
   serve.cpp
   service.cpp
   service_commands.cpp
   slurm_conf.cpp
   status.cpp
   story_json.cpp
+  testing/expectations.cpp
+  testing/junit.cpp
+  testing/test_command.cpp
+  testing/test_file.cpp
   timeline.cpp
   verdict.cpp
+  warnings.cpp
+  yaml_file.cpp
 )
-target_link_libraries(sluarun PRIVATE client jobfile CLI11::CLI11 static_runtime)
+target_link_libraries(sluarun PRIVATE client harness jobfile lua_side CLI11::CLI11 static_runtime)
 add_dependencies(sluarun sluarun-supervisor sluarun-forkserver)
 set_source_files_properties(arguments.cpp PROPERTIES
   COMPILE_DEFINITIONS SLUARUN_VERSION="${PROJECT_VERSION}")

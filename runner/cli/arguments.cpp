@@ -34,10 +34,12 @@ public:
 
     Grammar& json() { return flag("--json", &Arguments::json, "Print one JSON object"); }
 
-    Grammar& job_file(const char* meaning) {
-        app_.add_option("--job", arguments_.job_file, meaning)->type_name("FILE")->check(not_empty);
+    Grammar& file(const char* name, std::string Arguments::* member, const char* meaning) {
+        app_.add_option(name, arguments_.*member, meaning)->type_name("FILE")->check(not_empty);
         return *this;
     }
+
+    Grammar& job_file(const char* meaning) { return file("--job", &Arguments::job_file, meaning); }
 
     Grammar& job() {
         job_file("Output of scontrol or squeue; - is standard input");
@@ -48,13 +50,34 @@ public:
         return *this;
     }
 
-    Grammar& dry_run_job() {
-        return job().flag("--live", &Arguments::live, "Accept a job that is still running");
+    Grammar& live() {
+        return flag("--live", &Arguments::live, "Accept a job that is still running");
+    }
+
+    Grammar& dry_run_job() { return job().live(); }
+
+    Grammar& conditions() {
+        flag("--strict", &Arguments::strict, "Fail on a warning");
+        return flag("--bare", &Arguments::bare, "Use a daemon's environment and directory");
+    }
+
+    Grammar& harness() {
+        conditions().flag("--trace", &Arguments::trace, "List the commands run and files written");
+        return file("--mock", &Arguments::mock_file, "Use canned results; touch nothing real");
+    }
+
+    Grammar& test_files() {
+        constexpr std::uint32_t most = 256;
+        app_.add_option("FILE", arguments_.test_files, "Test files; see sluarun-test(5)")
+            ->type_name("")
+            ->take_all()
+            ->required();
+        number("--parallel", arguments_.parallel, most, "Cases at once [one for each CPU]");
+        return file("--junit", &Arguments::junit_file, "Also write the results as JUnit XML");
     }
 
     Grammar& steps() {
-        constexpr std::uint32_t most = 10'000;
-        number("--steps", arguments_.steps, most, "Steps that the job runs [1]");
+        number("--steps", arguments_.steps, max_steps, "Steps that the job runs [1]");
         return *this;
     }
 
@@ -112,26 +135,34 @@ namespace {
 
 constexpr std::string_view really_runs =
     "A dry run is no simulation: the script's commands really run, as you, and\n"
-    "whatever they change stays changed.";
+    "whatever they change stays changed, unless a mock stands in for them.";
 constexpr std::string_view finds_supervisor =
     "Without --socket, --state-dir or --config, the supervisor is looked for where\n"
     "the Slurm plugin and 'sluarun serve' put it.";
 constexpr const char* run_meaning = "A sluid or a job id";
 
-constexpr std::array<Command, 11> commands{{
-    {"check", "Load a script and list its functions", really_runs, command::check,
-     [](Grammar& takes) { takes.script().json().settings({"timeout", "log-level"}); }},
+constexpr std::array<Command, 12> commands{{
+    {"check", "Load a script; list its functions and likely mistakes", really_runs, command::check,
+     [](Grammar& takes) { takes.script().harness().json().settings({"timeout", "log-level"}); }},
     {"run", "Take one job through a script: setup, steps, teardown", really_runs, command::run,
      [](Grammar& takes) {
-         takes.script().dry_run_job().steps().json().settings(
-             {"timeout", "kill-wait", "retries", "retry-interval", "drain-on-failure",
-              "memory-limit", "log-level", "unbuffered"});
+         takes.script().dry_run_job().steps();
+         takes.flag("--drill", &Arguments::drill, "Also try the awkward lives of a job");
+         takes.harness().json().settings({"timeout", "kill-wait", "retries", "retry-interval",
+                                          "drain-on-failure", "memory-limit", "log-level",
+                                          "unbuffered"});
      }},
     {"call", "Call one function of a script", really_runs, command::call,
      [](Grammar& takes) {
-         takes.script(true).subject("FUNCTION", "Such as slurm_switch_job_start");
-         takes.dry_run_job().jobinfo().json().settings(
+         takes.script(true).subject("FUNCTION", "Such as slurm_switch_job_start", false);
+         takes.file("--replay", &Arguments::replay_file,
+                    "A failed call that 'sluarun status' names");
+         takes.dry_run_job().jobinfo().harness().json().settings(
              {"timeout", "kill-wait", "memory-limit", "log-level", "unbuffered"});
+     }},
+    {"test", "Run a site's own tests of its scripts", really_runs, command::test,
+     [](Grammar& takes) {
+         takes.test_files().conditions().live().json().settings({"timeout", "log-level"});
      }},
     {"decode", "Show a setup's packed response as JSON", "", command::decode,
      [](Grammar& takes) { takes.subject("BASE64", "The response; - is standard input").json(); }},
@@ -165,7 +196,7 @@ std::string overview() {
                        "Usage: sluarun COMMAND [OPTIONS]\n\nCommands:\n";
     for (const Command& command : commands)
         text += formatted("  {:<11}{}\n", command.name, command.summary);
-    return text + formatted("\nThe first three are dry runs, and need no Slurm.\n{}\n\n"
+    return text + formatted("\nThe first four are dry runs, and need no Slurm.\n{}\n\n"
                             "See 'sluarun COMMAND --help' and sluarun(1). "
                             "--version prints the version.\n",
                             really_runs);

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "protocol/settings.hpp"
+#include "protocol/switch_script.hpp"
+#include "runner/cli/mock_file.hpp"
 
 #include <vector>
 
 namespace sluarun::cli {
+
+inline constexpr std::uint32_t max_steps = 10'000;
 
 struct Command;
 
@@ -25,7 +29,22 @@ struct Arguments {
     std::optional<std::string> jobinfo;
     std::uint32_t steps = 1;
 
+    std::string mock_file;
+    std::string replay_file;
+    std::vector<std::string> test_files;
+    std::string junit_file;
+    std::optional<std::uint32_t> parallel;
+
+    // Only the cases of a test file have these.
+    std::optional<Mock> mock;
+    Environment environment;
+    std::filesystem::path directory;
+
     bool json = false;
+    bool strict = false;
+    bool drill = false;
+    bool trace = false;
+    bool bare = false;
     bool live = false;
     bool all = false;
     bool apply = false;

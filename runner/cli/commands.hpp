@@ -38,6 +38,7 @@ struct Command {
 namespace command {
 CommandFunction check, run, call;               // dry_run_commands.cpp
 CommandFunction start, complete, retry, forget; // service_commands.cpp
+CommandFunction test;                           // testing/test_command.cpp
 CommandFunction decode, serve, status, reconcile;
 } // namespace command
 

@@ -2,21 +2,15 @@
 #include "protocol/json.hpp"
 #include "protocol/text.hpp"
 #include "runner/cli/commands.hpp"
-#include "runner/cli/dry_run.hpp"
-#include "runner/cli/life.hpp"
+#include "runner/cli/rehearsal.hpp"
+#include "runner/cli/replay.hpp"
 #include "runner/cli/story_json.hpp"
 #include "runner/cli/timeline.hpp"
 #include "runner/cli/verdict.hpp"
+#include "runner/cli/warnings.hpp"
 
 namespace sluarun::cli {
 namespace {
-
-std::vector<std::string_view> callable_functions() {
-    std::vector<std::string_view> names;
-    std::ranges::transform(switch_function::all, std::back_inserter(names), &ScriptFunction::name);
-    names.push_back(switch_function::inventory);
-    return names;
-}
 
 Result<> check_callable(std::string_view function) {
     std::string known;
@@ -38,32 +32,27 @@ Result<Jobinfo> given_jobinfo(const Arguments& arguments) {
     return frame ? unpack_jobinfo_frame(*frame) : refusal(frame.error());
 }
 
-/// Starts a supervisor, lets `act` take the job through its calls, and shows them on the way.
-Result<Story> rehearse(const Arguments& arguments, const Console& console,
-                       const std::function<void(Life&)>& act) {
-    const auto settings = dry_run_settings(arguments);
-    if (!settings)
-        return settings.error();
-    auto job = dry_run_job(arguments);
-    if (!job)
-        return job.error();
-    const auto client = open_dry_run(*settings, job->record.text("cluster"));
-    if (!client)
-        return client.error();
-    job->record.set("sluid", to_string((*client)->make_sluid()));
+Result<Story> call_function(const Arguments& arguments, const Console& console) {
+    if (arguments.subject.empty())
+        return Error{"FUNCTION is required, or --replay FILE (see 'sluarun call --help')"};
+    if (const auto callable = check_callable(arguments.subject); !callable)
+        return callable.error();
+    const auto jobinfo = given_jobinfo(arguments);
+    if (!jobinfo)
+        return jobinfo.error();
+    return rehearse(arguments, dry_run_job(arguments), console,
+                    [&](Life& life) { life.call(arguments.subject, *jobinfo); });
+}
 
-    catch_interruptions();
-    Timeline timeline(console, settings->script);
-    console.prose(formatted("Dry run of {}{}; its commands really run.",
-                            settings->script.filename().string(),
-                            arguments.job_file.empty() ? " with a made-up job" : ""));
-    timeline.introduce(job->record);
-    timeline.show_new_warnings(job->warnings);
-    Life life(**client, *std::move(job), {settings->log_level, arguments.json, timeline.watcher()});
-    act(life);
-    timeline.show_new_warnings(life.story().warnings);
-    timeline.conclude(life.story());
-    return life.story();
+Result<Story> call_again(const Arguments& arguments, const Console& console) {
+    const auto saved = read_replay(arguments);
+    if (const auto callable = saved ? check_callable(saved->invocation.function) : saved.error();
+        !callable)
+        return callable.error();
+    return rehearse(arguments, job_of(*saved, arguments), console, [&](Life& life) {
+        console.prose("On the cluster: " + saved->cause);
+        life.call(replayed(*saved, life.story().job));
+    });
 }
 
 /// On standard error, which is still there when the output is JSON or a closed pipe.
@@ -100,81 +89,80 @@ Dictionary inspection_json(const std::filesystem::path& script, const Inspection
             {"message", text_or_null(problem)},
             {"functions", functions},
             {"block_job_complete", facts.affirms(switch_function::block_job_complete)},
-            {"setup_special_steps", facts.affirms(switch_function::setup_special_steps)},
-            {"warnings", List()}};
+            {"setup_special_steps", facts.affirms(switch_function::setup_special_steps)}};
 }
 
 } // namespace
 
 Result<Report> command::check(const Arguments& arguments, const Console& console) {
-    const auto settings = dry_run_settings(arguments);
-    if (!settings)
-        return settings.error();
-    const auto client = open_dry_run(*settings, "");
+    const auto stage = Stage::set(arguments);
+    const auto client = stage ? stage->open("") : stage.error();
     if (!client)
         return client.error();
 
-    const Timeline timeline(console, settings->script);
-    Excerpt output;
+    const Settings& settings = stage->settings();
+    Timeline timeline(console, settings.script);
+    Story story{.calls = {{.function = "The top level"}}};
+    CallStory& loading = story.calls.front();
     const auto watch = [&](const Progress& progress) {
         if (const auto* record = std::get_if<OutputRecord>(&progress)) {
-            output.add(*record);
+            loading.add(*record);
             timeline.show_output(*record);
         }
     };
     const auto inspection =
-        (*client)->inspect({}, ScriptKind::switch_script, up_to_level(settings->log_level, watch));
+        (*client)->inspect({}, ScriptKind::switch_script, up_to_level(settings.log_level, watch));
     if (!inspection)
         return inspection.error();
 
-    const Outcome& outcome = inspection->outcome;
+    const Outcome& outcome = loading.outcome = inspection->outcome;
     const bool loaded = outcome.ending == Ending::returned;
     const std::string& problem =
         loaded || outcome.message.empty() ? inspection->problem : outcome.message;
-    console.prose(formatted("{} {}", settings->script.filename().string(),
+    console.prose(formatted("{} {}", settings.script.filename().string(),
                             loaded ? "loads." : "does not load."),
                   Tone::heading);
     if (loaded)
         list_functions(console, inspection->facts);
     if (!problem.empty())
         timeline.show_cause("failed", problem, Tone::bad);
+    add_findings(story, settings, inspection->facts);
+    timeline.show_findings(story, arguments.strict);
 
-    Report report{success_if(loaded && problem.empty()),
-                  inspection_json(settings->script, *inspection, problem)};
-    add_output(report.json, output);
+    Report report{success_if(loaded && problem.empty() && story.is_blameless(arguments.strict)),
+                  inspection_json(settings.script, *inspection, problem)};
+    add_findings_json(report.json, story);
+    add_output(report.json, loading.output);
+    add_trace(report.json, loading.seen);
     return report;
 }
 
 Result<Report> command::run(const Arguments& arguments, const Console& console) {
-    const auto story =
-        rehearse(arguments, console, [&](Life& life) { life.live(arguments.steps); });
+    const auto story = rehearse(arguments, dry_run_job(arguments), console,
+                                [&](Life& life) { life.live(arguments.steps); });
     if (!story)
         return story.error();
     if (story->interrupted && story->teardown_owed)
         say_what_is_left(*story);
-    return Report{success_if(story->went_well()),
+    return Report{success_if(story->went_well() && story->is_blameless(arguments.strict)),
                   story_json(*story, {{"job", job_verdict(story->job_failed)},
                                       {"nodes", nodes_verdict(story->drained)}})};
 }
 
 Result<Report> command::call(const Arguments& arguments, const Console& console) {
-    const std::string& function = arguments.subject;
-    if (const auto callable = check_callable(function); !callable)
-        return callable.error();
-    const auto jobinfo = given_jobinfo(arguments);
-    if (!jobinfo)
-        return jobinfo.error();
     const auto story =
-        rehearse(arguments, console, [&](Life& life) { life.call(function, *jobinfo); });
+        (arguments.replay_file.empty() ? call_function : call_again)(arguments, console);
     if (!story)
         return story.error();
 
+    const std::string& function = story->calls.back().function;
     const Outcome& outcome = story->calls.back().outcome;
     const bool ran = outcome.ending != Ending::undefined && outcome.ending != Ending::load_failed;
-    if (function == switch_function::job_start && ran)
+    if (function == switch_function::job_start && ran && arguments.mock_file.empty())
         console.prose("No teardown was run: whatever this call set up is still there.",
                       Tone::notice);
-    return Report{success_if(passed(function, outcome)), story_json(*story, {})};
+    return Report{success_if(passed(function, outcome) && story->is_blameless(arguments.strict)),
+                  story_json(*story, {})};
 }
 
 } // namespace sluarun::cli

@@ -13,10 +13,11 @@ namespace {
 
 // One past Slurm's largest job id. In a federation it would be a cluster's job 0, which none has.
 constexpr std::int64_t made_up_job_id = 0x4000000;
+constexpr std::string_view made_up_nodes = "dryrun[1-2]";
 
 JobRecord made_up_job() {
     const std::int64_t now = std::time(nullptr);
-    const passwd* user = ::getpwuid(::getuid());
+    static const passwd* const user = ::getpwuid(::getuid()); // Once, as tests run in threads.
     constexpr std::int64_t minutes = 60;
     return *JobRecord::from_value(Dictionary{
         {"job_id", made_up_job_id},
@@ -30,7 +31,7 @@ JobRecord made_up_job() {
         {"group_id", ::getgid()},
         {"user_name", user ? user->pw_name : "nobody"},
         {"work_dir", user ? user->pw_dir : "/"},
-        {"nodes", "dryrun[1-2]"},
+        {"nodes", made_up_nodes},
         {"batch_flag", 1},
         {"requeue", 1},
         {"submit_time", now},
@@ -79,13 +80,6 @@ Result<InputJob> unmodified_job(const Arguments& arguments, JobRecord fallback) 
     return job;
 }
 
-Result<InputJob> modified(InputJob job, const Arguments& arguments) {
-    for (const std::string& assignment : arguments.assignments)
-        if (const auto assigned = jobfile::assign_field(job.record, assignment); !assigned)
-            return Error{"--set: " + assigned.error().message};
-    return job;
-}
-
 } // namespace
 
 Result<std::string> read_input(const std::string& name, std::size_t limit) {
@@ -94,6 +88,17 @@ Result<std::string> read_input(const std::string& name, std::size_t limit) {
 
 Error about_input(const std::string& name, const Error& error) {
     return {formatted("{}: {}", name == "-" ? "standard input" : name, error.message)};
+}
+
+Result<InputJob> modified(InputJob job, const Arguments& arguments) {
+    for (const std::string& assignment : arguments.assignments)
+        if (const auto assigned = jobfile::assign_field(job.record, assignment); !assigned)
+            return Error{"--set: " + assigned.error().message};
+    return job;
+}
+
+bool may_touch_live_job(const Arguments& arguments) {
+    return arguments.live || arguments.mock || !arguments.mock_file.empty();
 }
 
 Result<InputJob> given_job(const Arguments& arguments) {
@@ -109,9 +114,9 @@ Result<InputJob> dry_run_job(const Arguments& arguments) {
     auto job = unmodified_job(arguments, made_up ? made_up_job() : JobRecord());
     if (!job)
         return job;
-    if (is_live(job->record) && !arguments.live)
+    if (is_live(job->record) && !may_touch_live_job(arguments))
         return Error{formatted("job {} is still running, and a dry run really executes the "
-                               "script's commands on it; add --live if that is meant",
+                               "script's commands on it; add --mock, or --live if that is meant",
                                job->record.job_id())};
     job = modified(*std::move(job), arguments);
     if (!job)
@@ -122,6 +127,22 @@ Result<InputJob> dry_run_job(const Arguments& arguments) {
         job->record.set("job_id", made_up_job_id);
     job->record.set("job_state", job_state::running); // Its life starts over.
     return job;
+}
+
+JobRecord neighbour_of(JobRecord job, std::uint32_t number) {
+    job.set("job_id", made_up_job_id + number);
+    if (job.text("nodes") == made_up_nodes) {
+        job.set("nodes", formatted("dryrun[{}-{}]", 2 * number + 1, 2 * number + 2));
+        job.set("batch_host", formatted("dryrun{}", 2 * number + 1));
+    }
+    return job;
+}
+
+Step step_of(const JobRecord& job) {
+    Step step{.job_id = job.job_id(), .sluid = job.sluid()};
+    if (job.has("partition"))
+        step.partition = job.text("partition");
+    return step;
 }
 
 } // namespace sluarun::cli

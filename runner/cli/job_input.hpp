@@ -23,7 +23,18 @@ Error about_input(const std::string& name, const Error& error);
 /// Only what the arguments say.
 Result<InputJob> given_job(const Arguments& arguments);
 
-/// Without --job, a made-up job. Refuses one that is still running, unless --live.
+/// With --set applied.
+Result<InputJob> modified(InputJob job, const Arguments& arguments);
+
+/// Under --live, and under a mock, where nothing real is touched.
+bool may_touch_live_job(const Arguments& arguments);
+
+/// Without --job, a made-up job. Refuses one that is still running, unless that may be.
 Result<InputJob> dry_run_job(const Arguments& arguments);
+
+/// A like job with an id that Slurm never gives out and, if the nodes are made up, other ones.
+JobRecord neighbour_of(JobRecord job, std::uint32_t number);
+
+Step step_of(const JobRecord& job);
 
 } // namespace sluarun::cli

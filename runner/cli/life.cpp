@@ -4,6 +4,8 @@
 #include "protocol/text.hpp"
 #include "runner/cli/console.hpp"
 
+#include <atomic>
+
 namespace sluarun::cli {
 
 namespace function = switch_function;
@@ -100,9 +102,15 @@ void Life::tear_down() {
     story_.teardown_owed = failed;
 }
 
-void Life::call(std::string_view name, const Jobinfo& jobinfo) {
+void Life::call(std::string_view name, const Jobinfo& jobinfo, std::uint32_t attempt) {
     check_network();
-    make_call({.invocation = invocation_of(name, jobinfo)});
+    Invocation invocation = invocation_of(name, jobinfo);
+    invocation.attempt = attempt;
+    call(std::move(invocation));
+}
+
+void Life::call(Invocation invocation) {
+    make_call({.invocation = std::move(invocation)});
 }
 
 JobRecord Life::starting_job() const {
@@ -127,10 +135,7 @@ Invocation Life::invocation_of(std::string_view name, const Jobinfo& jobinfo) co
         return teardown_invocation(ending_job(), jobinfo);
     if (std::ranges::count(function::steps, name) == 0)
         return {.function = std::string(name)};
-    Step step{.job_id = job.job_id(), .sluid = job.sluid()};
-    if (job.has("partition"))
-        step.partition = job.text("partition");
-    return step_invocation(name, step, jobinfo);
+    return step_invocation(name, step_of(job), jobinfo);
 }
 
 bool Life::check_network() {
@@ -143,7 +148,9 @@ bool Life::check_network() {
 
 /// Notes an interruption in the story, and tells the user the first time.
 bool Life::is_interrupted() {
-    if (interruption() != Interruption::none && !std::exchange(story_.interrupted, true))
+    static std::atomic_flag told; // Drills and tests have many lives at once.
+    story_.interrupted = interruption() != Interruption::none;
+    if (story_.interrupted && !told.test_and_set())
         complain("interrupted; cleaning up (Ctrl-C stops that too)");
     return story_.interrupted;
 }
@@ -161,7 +168,8 @@ const Outcome& Life::make_call(Call call) {
     const std::string name = call.invocation.function;
     const std::size_t calls_before = story_.calls.size();
     // A call that is made in spite of an interruption is part of the cleaning up.
-    const Interruption endured = story_.interrupted ? Interruption::wind_up : Interruption::none;
+    const Interruption endured =
+        story_.interrupted || options_.cleans_up ? Interruption::wind_up : Interruption::none;
     Answer<Outcome> answer;
     const Ticket ticket = client_.call(std::move(call), answer.callback(), recorder());
     record_if_unseen(calls_before, name, await(ticket, answer, endured));
@@ -183,8 +191,9 @@ void Life::record(const Progress& progress) {
     std::visit(Overloaded{
                    [&](const CallStarted& started) { open(started); },
                    [&](const OutputRecord& output) {
-                       if (options_.keeps_output && call_open_)
-                           story_.calls.back().output.add(output);
+                       if (call_open_ &&
+                           (options_.keeps_output || output.stream == Stream::observation))
+                           story_.calls.back().add(output);
                        options_.watcher(progress);
                    },
                    [&](const CallEnded& ended) {

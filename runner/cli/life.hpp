@@ -17,6 +17,7 @@ public:
     struct Options {
         LogLevel log_level = LogLevel::info;
         bool keeps_output = true;
+        bool cleans_up = false;                   // Its calls go on after a first Ctrl-C.
         Watcher watcher = [](const Progress&) {}; // Sees each call as it happens.
     };
 
@@ -31,7 +32,8 @@ public:
     void tear_down();
 
     /// One function by itself, outside any run.
-    void call(std::string_view name, const Jobinfo& jobinfo);
+    void call(std::string_view name, const Jobinfo& jobinfo, std::uint32_t attempt = 1);
+    void call(Invocation invocation);
 
     const Story& story() const { return story_; }
 

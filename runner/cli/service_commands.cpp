@@ -17,7 +17,9 @@ Result<Story> go_through_service(const Arguments& arguments, const Console& cons
     Timeline timeline(console);
     timeline.show_new_warnings(job.warnings);
     Life life(*service->client, std::move(job),
-              {service->settings.log_level, arguments.json, timeline.watcher()});
+              {.log_level = service->settings.log_level,
+               .keeps_output = arguments.json,
+               .watcher = timeline.watcher()});
     (life.*act)();
     timeline.show_new_warnings(life.story().warnings);
     return life.story();

@@ -44,11 +44,19 @@ Value call_json(const CallInFlight& call) {
                       {"seconds", to_seconds(call.elapsed)}};
 }
 
+Value saved_call_json(const SavedCall& call) {
+    return Dictionary{{"file", call.file},     {"function", call.function},
+                      {"job_id", call.job_id}, {"sluid", sluid_or_null(call.sluid)},
+                      {"time", call.time},     {"cause", call.cause}};
+}
+
 Dictionary status_json(const Status& status, const std::vector<std::string>& problems) {
     List calls;
     std::ranges::transform(status.calls, std::back_inserter(calls), call_json);
     List runs;
     std::ranges::transform(status.runs, std::back_inserter(runs), run_json);
+    List failed_calls;
+    std::ranges::transform(status.failed_calls, std::back_inserter(failed_calls), saved_call_json);
     Dictionary endings;
     for (const auto& [ending, count] : status.endings)
         endings.emplace_back(to_string(ending), count);
@@ -68,7 +76,8 @@ Dictionary status_json(const Status& status, const std::vector<std::string>& pro
                                              {"p90", to_seconds(latency.p90)},
                                              {"p99", to_seconds(latency.p99)},
                                              {"max", to_seconds(latency.longest)}}},
-                      {"dropped_log_records", status.dropped_log_records}};
+                      {"dropped_log_records", status.dropped_log_records},
+                      {"failed_calls", std::move(failed_calls)}};
     object.emplace_back("runs", std::move(runs));
     return object;
 }
@@ -115,6 +124,19 @@ void show_runs(const Console& console, const std::vector<RunDetail>& runs) {
             console.prose(formatted("Job {}: {}", run.job_id, first_line(run.message)));
 }
 
+void show_failed_calls(const Console& console, std::span<const SavedCall> calls) {
+    constexpr std::size_t most = 5;
+    console.line("");
+    console.line("Recent failed calls, for 'sluarun call SCRIPT --replay FILE'", Tone::heading);
+    if (calls.size() > most)
+        console.item("", formatted("(--json has {} more)", calls.size() - most));
+    for (const SavedCall& call : calls.last(std::min(calls.size(), most)))
+        console.item(readable(std::chrono::seconds(
+                         std::max<std::int64_t>(std::time(nullptr) - call.time, 1))),
+                     formatted("job {}, {}: {}\n{}", call.job_id, call.function,
+                               printable(call.cause), call.file));
+}
+
 void show_status(const Console& console, const Status& status,
                  const std::vector<std::string>& problems) {
     console.line(formatted("Supervisor {}, up {}, {}{}", status.pid, readable(status.uptime),
@@ -128,6 +150,8 @@ void show_status(const Console& console, const Status& status,
         show_calls(console, status.calls);
     if (!status.runs.empty())
         show_runs(console, status.runs);
+    if (!status.failed_calls.empty())
+        show_failed_calls(console, status.failed_calls);
 }
 
 /// As Nagios plugins write it, with measurements after the bar.

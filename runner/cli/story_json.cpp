@@ -23,6 +23,21 @@ Value environment_json(const Outcome& outcome) {
     return variables;
 }
 
+Value sightings_json(const std::vector<Sighting>& sightings) {
+    List list;
+    for (const auto& [text, place] : sightings)
+        list.emplace_back(Dictionary{{"text", text}, {"place", text_or_null(place)}});
+    return list;
+}
+
+Value drill_json(const DrillResult& drill) {
+    return Dictionary{{"name", drill.name},
+                      {"verdict", to_string(drill.verdict)},
+                      {"message", text_or_null(drill.message)},
+                      {"leaked", List(drill.leaked.begin(), drill.leaked.end())},
+                      {"left", List(drill.left.begin(), drill.left.end())}};
+}
+
 Value call_json(const CallStory& call) {
     const Outcome& outcome = call.outcome;
     const bool is_setup = call.function == switch_function::job_start;
@@ -47,6 +62,7 @@ Value call_json(const CallStory& call) {
     if (const auto& killed = outcome.killed_programs; !killed.empty())
         object.emplace_back("killed_programs", List(killed.begin(), killed.end()));
     add_output(object, call.output);
+    add_trace(object, call.seen);
     return object;
 }
 
@@ -79,6 +95,27 @@ void add_output(Dictionary& object, const Excerpt& output) {
                                                          {"bytes", omitted.bytes}});
 }
 
+void add_trace(Dictionary& object, const Observations& seen) {
+    if (!seen.trace.empty())
+        object.emplace_back("trace", sightings_json(seen.trace));
+}
+
+void add_findings_json(Dictionary& object, const Story& story) {
+    List warnings;
+    for (const auto& [id, text, place, mend] : story.warnings)
+        warnings.emplace_back(Dictionary{{"id", id},
+                                         {"text", text},
+                                         {"place", text_or_null(place)},
+                                         {"mend", text_or_null(mend)}});
+    object.emplace_back("warnings", std::move(warnings));
+    if (!story.unmocked.empty())
+        object.emplace_back("unmocked", sightings_json(story.unmocked));
+    List drills;
+    std::ranges::transform(story.drills, std::back_inserter(drills), drill_json);
+    if (!drills.empty())
+        object.emplace_back("drills", std::move(drills));
+}
+
 Dictionary story_json(const Story& story, Dictionary verdicts) {
     Dictionary object{{"job_id", story.job.get("job_id")},
                       {"sluid", sluid_or_null(story.job.sluid())}};
@@ -86,10 +123,7 @@ Dictionary story_json(const Story& story, Dictionary verdicts) {
     List calls;
     std::ranges::transform(story.calls, std::back_inserter(calls), call_json);
     object.emplace_back("calls", std::move(calls));
-    List warnings;
-    for (const auto& [id, text] : story.warnings)
-        warnings.emplace_back(Dictionary{{"id", id}, {"text", text}});
-    object.emplace_back("warnings", std::move(warnings));
+    add_findings_json(object, story);
     return object;
 }
 

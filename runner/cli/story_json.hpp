@@ -16,6 +16,12 @@ Value nodes_verdict(bool drained);
 /// Adds `output`, and `output_omitted` if any was.
 void add_output(Dictionary& object, const Excerpt& output);
 
+/// Adds `trace`, if there is one.
+void add_trace(Dictionary& object, const Observations& seen);
+
+/// Adds `warnings` and, where there are any, `unmocked` and `drills`.
+void add_findings_json(Dictionary& object, const Story& story);
+
 /// `verdicts` has the keys that only some commands have, such as `job` and `nodes`.
 Dictionary story_json(const Story& story, Dictionary verdicts);
 

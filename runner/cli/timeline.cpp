@@ -88,6 +88,13 @@ void Timeline::show_start(const CallStarted& call) const {
 }
 
 void Timeline::show_output(const OutputRecord& record) const {
+    if (record.stream == Stream::observation) {
+        Observations seen;
+        seen.add(record);
+        for (const Sighting& effect : seen.trace)
+            console_.item("trace", placed(effect), Tone::faint);
+        return;
+    }
     const bool logged = record.stream == Stream::log;
     console_.quote(logged ? to_string(record.level) : to_string(record.stream), record.body,
                    logged && record.level == LogLevel::error ? Tone::bad : Tone::faint);
@@ -139,19 +146,60 @@ void Timeline::show_value(std::string_view label, const Value& value) const {
     console_.item(label, rest.empty() ? shown : shown + "... (--json has the rest)");
 }
 
-void Timeline::show_cause(std::string_view label, const std::string& cause, Tone tone) const {
+std::string Timeline::without_folder(const std::string& text) const {
     const std::string path = script_.string() + ':';
     std::string shown;
     std::size_t start = 0;
-    for (std::size_t found = 0; (found = cause.find(path, start)) != std::string::npos;
+    for (std::size_t found = 0; (found = text.find(path, start)) != std::string::npos;
          start = found + path.size())
-        shown += cause.substr(start, found - start) + script_.filename().string() + ':';
-    console_.item(label, shown + cause.substr(start), tone);
+        shown += text.substr(start, found - start) + script_.filename().string() + ':';
+    return text == script_.native() ? script_.filename().string() : shown + text.substr(start);
+}
+
+std::string Timeline::placed(const Sighting& sighting) const {
+    const std::string text = printable(sighting.text);
+    return sighting.place.empty() ? text
+                                  : formatted("{} ({})", text, without_folder(sighting.place));
+}
+
+void Timeline::show_cause(std::string_view label, const std::string& cause, Tone tone) const {
+    console_.item(label, without_folder(cause), tone);
 }
 
 void Timeline::show_new_warnings(const std::vector<Warning>& warnings) {
-    for (; warnings_shown_ < warnings.size(); ++warnings_shown_)
-        console_.prose("Warning: " + warnings[warnings_shown_].text, Tone::notice);
+    for (; warnings_shown_ < warnings.size(); ++warnings_shown_) {
+        const auto& [id, text, place, mend] = warnings[warnings_shown_];
+        if (place.empty()) {
+            console_.prose("Warning: " + text, Tone::notice);
+            continue;
+        }
+        console_.prose(formatted("Warning at {} [{}]", without_folder(place), id), Tone::notice);
+        console_.item("what", printable(text));
+        console_.item("mend", printable(mend));
+    }
+}
+
+void Timeline::show_drill(const DrillResult& drill) const {
+    constexpr std::array tones{Tone::good, Tone::bad, Tone::notice};
+    show_cause(to_string(drill.verdict), formatted("{}\n{}", drill.name, printable(drill.message)),
+               tones.at(static_cast<std::size_t>(drill.verdict)));
+    for (const std::string& entry : drill.leaked)
+        console_.item("", formatted("{} ({})", shortened(entry, 200),
+                                    std::ranges::count(drill.left, entry) > 0
+                                        ? "STILL THERE: remove it by hand"
+                                        : "now torn down"));
+}
+
+void Timeline::show_findings(const Story& story, bool strict) {
+    show_new_warnings(story.warnings);
+    if (strict && !story.warnings.empty())
+        console_.prose(formatted("Failed, since --strict allows no warnings and there {} {}.",
+                                 story.warnings.size() == 1 ? "is" : "are", story.warnings.size()),
+                       Tone::bad);
+    if (!story.unmocked.empty())
+        console_.prose("Failed, since the mock does not cover:", Tone::bad);
+    for (const Sighting& effect : story.unmocked)
+        console_.item("refused", placed(effect), Tone::bad);
 }
 
 void Timeline::conclude(const Story& story) const {

@@ -21,6 +21,10 @@ public:
     void show_output(const OutputRecord& record) const;
     void show_cause(std::string_view label, const std::string& cause, Tone tone) const;
     void show_new_warnings(const std::vector<Warning>& warnings);
+    void show_drill(const DrillResult& drill) const;
+
+    /// The new warnings, and what the mock did not cover.
+    void show_findings(const Story& story, bool strict);
 
     /// What Slurm would have done with the job and its nodes.
     void conclude(const Story& story) const;
@@ -30,6 +34,8 @@ private:
     void show_end(const CallEnded& call) const;
     void show_results(const CallEnded& call) const;
     void show_value(std::string_view label, const Value& value) const;
+    std::string without_folder(const std::string& text) const;
+    std::string placed(const Sighting& sighting) const;
 
     const Console& console_;
     std::filesystem::path script_;

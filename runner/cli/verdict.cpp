@@ -5,6 +5,13 @@
 
 namespace sluarun::cli {
 
+std::vector<std::string_view> callable_functions() {
+    std::vector<std::string_view> names;
+    std::ranges::transform(switch_function::all, std::back_inserter(names), &ScriptFunction::name);
+    names.push_back(switch_function::inventory);
+    return names;
+}
+
 bool is_question(std::string_view function) {
     const auto* known = std::ranges::find(switch_function::all, function, &ScriptFunction::name);
     return known != switch_function::all.end() && known->role == ScriptFunction::Role::question;

@@ -5,6 +5,9 @@
 
 namespace sluarun::cli {
 
+/// The seven, and the inventory.
+std::vector<std::string_view> callable_functions();
+
 bool is_question(std::string_view function);
 
 /// A question's answer.

@@ -1,0 +1,13 @@
+// The awkward lives that a cluster will put a script through.
+#pragma once
+
+#include "runner/cli/dry_run.hpp"
+#include "runner/cli/story.hpp"
+
+namespace sluarun::cli {
+
+/// Adds to `story`, which is the job's ordinary life, and shows each result as it comes.
+Result<> run_drills(const Stage& stage, const ScriptFacts& facts, Story& story,
+                    const std::function<void(const DrillResult&)>& show);
+
+} // namespace sluarun::cli

@@ -1,0 +1,125 @@
+-- Notes which variables a setup changes, and which ones a later call reads without setting them.
+-- Those calls have Lua states of their own, so a variable in both lists has lost its value.
+
+---@type Harness
+local harness = ...
+local variables = {}
+
+local script = harness.configuration.script
+
+local MOST_ENTRIES = 1000
+local NOT_VARIABLES = { '%b""', "%b''", "%-%-.*", "%.%.", "[.:][%w_]+" }
+
+---@param value any
+---@param depth integer
+---@return any copy
+local function snapshot(value, depth)
+    if type(value) ~= "table" or depth == 0 then return value end
+    local copy, count = {}, 0
+    for key, member in next, value do
+        count = count + 1
+        if count > MOST_ENTRIES then return value end
+        copy[key] = snapshot(member, depth - 1)
+    end
+    return copy
+end
+
+---@param old any
+---@param new any
+---@param depth integer
+---@return boolean
+local function same(old, new, depth)
+    if rawequal(old, new) or old ~= old then return true end
+    if depth == 0 or type(old) ~= "table" or type(new) ~= "table" then return false end
+    for key, member in next, old do
+        if not same(member, rawget(new, key), depth - 1) then return false end
+    end
+    for key in next, new do
+        if rawget(old, key) == nil then return false end
+    end
+    return true
+end
+
+---The script's globals, and the top-level locals that the running function names.
+---@return table<string, any> values
+---@return table<string, boolean> locals
+local function survey()
+    local values, locals, is_module = {}, {}, { [_G.slurm or _G] = true }
+    for _, module in next, package.loaded do is_module[module] = true end
+    local function note(name, value)
+        local is_data = type(value) ~= "function" and not is_module[value]
+        if is_data and type(name) == "string" then values[name] = snapshot(value, 2) end
+    end
+    for name, value in next, _G do
+        if _ENV[name] == nil then note(name, value) end
+    end
+    local running = rawget(_G, harness.running)
+    for index = 1, type(running) == "function" and debug.getinfo(running, "u").nups or 0 do
+        local name, value = debug.getupvalue(running, index)
+        locals[name] = string.find(name, "^[%w_]+$") and name ~= "_ENV"
+        if locals[name] then note(name, value) end
+    end
+    return values, locals
+end
+
+---The first line of the running function that has each name, unless it declares that name.
+---@return table<string, string|false>
+local function mentions()
+    local running, places, number = rawget(_G, harness.running), {}, 0
+    local span = type(running) == "function" and debug.getinfo(running, "S")
+    if not span or span.source ~= "@" .. script then return places end
+    for line in string.gmatch(harness.part("names").source(), "[^\n]*") do
+        number = number + 1
+        if number > span.lastlinedefined then break end
+        local code = number < span.linedefined and "" or line
+        for _, noise in ipairs(NOT_VARIABLES) do code = string.gsub(code, noise, " ") end
+        local declared = string.match(code, "%f[%w_]local%s([%w_,%s]*)")
+            or string.match(code, "%f[%w_]for%s([%w_,%s]-)%sin%s")
+            or string.match(code, "%f[%w_]function[%w_%s]*(%b())") or ""
+        for name in string.gmatch(declared, "[%w_]+") do places[name] = places[name] or false end
+        -- What stands before a single = is a key, or is being set.
+        for name in string.gmatch((string.gsub(code, "[%w_]+%s*=%f[^=]", " ")), "[%w_]+") do
+            if places[name] == nil then places[name] = script .. ":" .. number end
+        end
+    end
+    return places
+end
+
+local before, unset_reads
+
+local watcher = {
+    __index = function(_, name)
+        if type(name) == "string" then
+            unset_reads[name] = unset_reads[name] or harness.place()
+        end
+    end,
+}
+
+function variables.watch()
+    before, unset_reads = survey(), {}
+    if not debug.getmetatable(_G) then setmetatable(_G, watcher) end
+end
+
+function variables.compare()
+    if not before then return end
+    if debug.getmetatable(_G) == watcher then setmetatable(_G, nil) end
+    local after, locals = survey()
+    local is_setup = harness.running == "slurm_switch_job_start"
+    local places = is_setup and {} or mentions()
+    local all = {}
+    for _, names in ipairs({ before, after, locals, unset_reads }) do
+        for name in pairs(names) do all[name] = true end
+    end
+    for name in pairs(all) do
+        local changed = not same(before[name], after[name], 2)
+        local place = unset_reads[name] or (locals[name] or before[name] ~= nil) and places[name]
+        if is_setup and changed then
+            harness.report({ kind = "set", text = name })
+        elseif not is_setup and not changed and place then
+            harness.report({ kind = "read", text = name, place = place })
+        end
+    end
+    before = nil
+end
+
+return variables

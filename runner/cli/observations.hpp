@@ -1,0 +1,53 @@
+// What the harness saw during one call. harness/main.lua is the other end.
+#pragma once
+
+#include "protocol/output.hpp"
+#include "protocol/start_response.hpp"
+
+#include <algorithm>
+
+namespace sluarun::cli {
+
+struct Warning {
+    std::string id; // Stable, for programs.
+    std::string text;
+    std::string place; // FILE:LINE, or as much of it as is known.
+    std::string mend;
+
+    bool operator==(const Warning&) const = default;
+};
+
+/// Something that a script did, such as "run ls", and where.
+struct Sighting {
+    std::string text;
+    std::string place;
+
+    bool operator==(const Sighting&) const = default;
+};
+
+/// Each list is bounded, however much a script does.
+struct Observations {
+    std::vector<Warning> warnings;
+    std::vector<Sighting> trace;
+    std::vector<Sighting> unmocked;
+    std::vector<Sighting> variables_set;  // By a setup.
+    std::vector<Sighting> variables_read; // By a later function, which did not set them.
+
+    // When a drill kills a setup, one of these is set.
+    std::optional<Sighting> killed_before;
+    std::optional<Jobinfo> lost_jobinfo;
+
+    /// `record` is of the stream `observation`.
+    void add(const OutputRecord& record);
+};
+
+/// Adds those of `more` that `list` lacks, up to a number that anybody would read.
+template <typename T>
+void add_new(std::vector<T>& list, const std::vector<T>& more) {
+    constexpr std::size_t most = 100;
+    for (const T& item : more)
+        if (list.size() < most && std::find(list.begin(), list.end(), item) == list.end())
+            list.push_back(item);
+}
+
+} // namespace sluarun::cli

@@ -1,0 +1,48 @@
+// Reads the YAML that admins write for mocks and tests, and holds it to a table of keys.
+#pragma once
+
+#include "protocol/result.hpp"
+#include "protocol/value.hpp"
+
+#include <filesystem>
+#include <span>
+
+namespace sluarun::cli {
+
+enum class Shape {
+    anything,
+    flag,
+    count, // A whole number that is not negative.
+    text,
+    list,
+    texts,
+    mapping,
+    text_or_mapping,
+};
+
+struct Key {
+    std::string_view name;
+    Shape shape;
+    bool required = false;
+};
+
+/// An empty file is an empty mapping. Refuses a repeated key. Errors name the file.
+Result<Value> read_yaml_file(const std::filesystem::path& path);
+
+/// `where` names the mapping in errors, and is empty for the top of a file.
+Result<> check_keys(const Value& mapping, std::span<const Key> keys, std::string_view where);
+
+/// Puts `where`, unless it is empty, before a complaint.
+Error within(std::string_view where, const Error& error);
+
+// Each is empty for a value of another type.
+const List& elements(const Value& list);
+const Dictionary& members(const Value& mapping);
+
+/// A string as it is, nothing for a null, and anything else as JSON.
+std::string text_of(const Value& value);
+
+/// Replaces the entry, or adds it.
+void put(Dictionary& mapping, std::string_view key, Value value);
+
+} // namespace sluarun::cli

@@ -28,6 +28,7 @@ target_compile_features(sluarun_cxx INTERFACE cxx_std_20)
 install(TARGETS sluarun_shared sluarun_static sluarun_cxx EXPORT sluarun-targets)
 install(FILES client/c/sluarun.h TYPE INCLUDE)
 install(FILES client/client.hpp client/files.hpp client/options.hpp DESTINATION ${cxx_headers}/client)
+install(DIRECTORY client/hres DESTINATION ${cxx_headers}/client FILES_MATCHING PATTERN *.hpp)
 install(DIRECTORY protocol DESTINATION ${cxx_headers} FILES_MATCHING PATTERN *.hpp)
 
 install(EXPORT sluarun-targets NAMESPACE sluarun:: DESTINATION ${cmake_package})

@@ -2,6 +2,11 @@
 #include <client/client.hpp>
 #include <protocol/json.hpp>
 
+// Only to see that these are installed with all that they include.
+#include <client/files.hpp>
+#include <client/hres/controller.hpp>
+#include <client/hres/node.hpp>
+
 #include <cstdio>
 #include <future>
 

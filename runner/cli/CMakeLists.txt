@@ -11,6 +11,11 @@ add_executable(sluarun
   dry_run.cpp
   dry_run_commands.cpp
   excerpt.cpp
+  hres/request.cpp
+  hres/resource_life.cpp
+  hres/resource_run.cpp
+  hres/resources_file.cpp
+  hres/transcript.cpp
   interruption.cpp
   job_input.cpp
   life.cpp
@@ -36,7 +41,7 @@ add_executable(sluarun
   warnings.cpp
   yaml_file.cpp
 )
-target_link_libraries(sluarun PRIVATE client harness jobfile lua_side CLI11::CLI11 static_runtime)
+target_link_libraries(sluarun PRIVATE client harness jobfile lua_side CLI11::CLI11 Yaml static_runtime)
 add_dependencies(sluarun sluarun-supervisor sluarun-forkserver)
 set_source_files_properties(arguments.cpp PROPERTIES
   COMPILE_DEFINITIONS SLUARUN_VERSION="${PROJECT_VERSION}")

@@ -76,6 +76,15 @@ public:
         return file("--junit", &Arguments::junit_file, "Also write the results as JUnit XML");
     }
 
+    Grammar& resources() {
+        file("--resources", &Arguments::resources, "Run HRES scripts; see sluarun-hres(7)");
+        app_.add_option("--request", arguments_.requests, "NAME:COUNT[KEY=VALUE,...]; repeatable")
+            ->type_name("REQUEST")
+            ->allow_extra_args(false)
+            ->take_all();
+        return *this;
+    }
+
     Grammar& steps() {
         number("--steps", arguments_.steps, max_steps, "Steps that the job runs [1]");
         return *this;
@@ -146,7 +155,7 @@ constexpr std::array<Command, 12> commands{{
      [](Grammar& takes) { takes.script().harness().json().settings({"timeout", "log-level"}); }},
     {"run", "Take one job through a script: setup, steps, teardown", really_runs, command::run,
      [](Grammar& takes) {
-         takes.script().dry_run_job().steps();
+         takes.script().dry_run_job().steps().resources();
          takes.flag("--drill", &Arguments::drill, "Also try the awkward lives of a job");
          takes.harness().json().settings({"timeout", "kill-wait", "retries", "retry-interval",
                                           "drain-on-failure", "memory-limit", "log-level",

@@ -29,6 +29,9 @@ struct Arguments {
     std::optional<std::string> jobinfo;
     std::uint32_t steps = 1;
 
+    std::string resources;
+    std::vector<std::string> requests;
+
     std::string mock_file;
     std::string replay_file;
     std::vector<std::string> test_files;

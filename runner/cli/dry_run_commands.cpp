@@ -1,7 +1,9 @@
 // sluarun check, run and call.
+#include "protocol/hres_script.hpp"
 #include "protocol/json.hpp"
 #include "protocol/text.hpp"
 #include "runner/cli/commands.hpp"
+#include "runner/cli/hres/resource_run.hpp"
 #include "runner/cli/rehearsal.hpp"
 #include "runner/cli/replay.hpp"
 #include "runner/cli/story_json.hpp"
@@ -64,7 +66,7 @@ void say_what_is_left(const Story& story) {
 }
 
 void list_functions(const Console& console, const ScriptFacts& facts) {
-    for (const std::string_view name : callable_functions()) {
+    for (const std::string_view name : callable_functions(kind_of_script(facts))) {
         const auto found = std::ranges::find(facts.functions, name, &ScriptFacts::Global::name);
         std::string text = formatted("  {:<35}", name);
         if (found == facts.functions.end())
@@ -80,11 +82,13 @@ void list_functions(const Console& console, const ScriptFacts& facts) {
 Dictionary inspection_json(const std::filesystem::path& script, const Inspection& inspection,
                            const std::string& problem) {
     const ScriptFacts& facts = inspection.facts;
+    const ScriptKind kind = kind_of_script(facts);
     List functions;
-    for (const std::string_view name : callable_functions())
+    for (const std::string_view name : callable_functions(kind))
         if (facts.defines(name))
             functions.emplace_back(name);
     return {{"script", script.string()},
+            {"kind", kind == ScriptKind::hres_script ? "hres" : "switch"},
             {"ok", problem.empty()},
             {"message", text_or_null(problem)},
             {"functions", functions},
@@ -110,10 +114,12 @@ Result<Report> command::check(const Arguments& arguments, const Console& console
             timeline.show_output(*record);
         }
     };
-    const auto inspection =
+    auto inspection =
         (*client)->inspect({}, ScriptKind::switch_script, up_to_level(settings.log_level, watch));
     if (!inspection)
         return inspection.error();
+    if (kind_of_script(inspection->facts) == ScriptKind::hres_script)
+        inspection->problem = hres::missing_functions(inspection->facts);
 
     const Outcome& outcome = loading.outcome = inspection->outcome;
     const bool loaded = outcome.ending == Ending::returned;
@@ -138,6 +144,8 @@ Result<Report> command::check(const Arguments& arguments, const Console& console
 }
 
 Result<Report> command::run(const Arguments& arguments, const Console& console) {
+    if (!arguments.resources.empty() || !arguments.requests.empty())
+        return run_resources(arguments, console);
     const auto story = rehearse(arguments, dry_run_job(arguments), console,
                                 [&](Life& life) { life.live(arguments.steps); });
     if (!story)

@@ -1,5 +1,7 @@
 #include "runner/cli/interruption.hpp"
 
+#include "runner/cli/console.hpp"
+
 #include <atomic>
 #include <chrono>
 #include <csignal>
@@ -44,6 +46,14 @@ Interruption interruption() {
     if (given_up)
         return Interruption::give_up;
     return Clock::now() >= wind_up_at.load() ? Interruption::wind_up : Interruption::none;
+}
+
+bool announce_interruption() {
+    static std::atomic_flag told; // Drills and tests have many lives at once.
+    const bool interrupted = interruption() != Interruption::none;
+    if (interrupted && !told.test_and_set())
+        complain("interrupted; cleaning up (Ctrl-C stops that too)");
+    return interrupted;
 }
 
 } // namespace sluarun::cli

@@ -14,4 +14,7 @@ void catch_interruptions();
 
 Interruption interruption();
 
+/// Whether there has been one. Tells the user the first time.
+bool announce_interruption();
+
 } // namespace sluarun::cli

@@ -4,8 +4,6 @@
 #include "protocol/text.hpp"
 #include "runner/cli/console.hpp"
 
-#include <atomic>
-
 namespace sluarun::cli {
 
 namespace function = switch_function;
@@ -146,12 +144,8 @@ bool Life::check_network() {
     return story_.job.has_network();
 }
 
-/// Notes an interruption in the story, and tells the user the first time.
 bool Life::is_interrupted() {
-    static std::atomic_flag told; // Drills and tests have many lives at once.
-    story_.interrupted = interruption() != Interruption::none;
-    if (story_.interrupted && !told.test_and_set())
-        complain("interrupted; cleaning up (Ctrl-C stops that too)");
+    story_.interrupted = announce_interruption();
     return story_.interrupted;
 }
 

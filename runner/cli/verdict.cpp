@@ -1,14 +1,23 @@
 #include "runner/cli/verdict.hpp"
 
+#include "protocol/hres_script.hpp"
 #include "protocol/inventory.hpp"
 #include "protocol/switch_script.hpp"
 
 namespace sluarun::cli {
 
-std::vector<std::string_view> callable_functions() {
+ScriptKind kind_of_script(const ScriptFacts& facts) {
+    const auto is_defined = [&](const ScriptFunction& known) { return facts.defines(known.name); };
+    const bool is_hres = std::ranges::any_of(hres::function::all, is_defined) &&
+                         std::ranges::none_of(switch_function::all, is_defined);
+    return is_hres ? ScriptKind::hres_script : ScriptKind::switch_script;
+}
+
+std::vector<std::string_view> callable_functions(ScriptKind kind) {
     std::vector<std::string_view> names;
-    std::ranges::transform(switch_function::all, std::back_inserter(names), &ScriptFunction::name);
-    names.push_back(switch_function::inventory);
+    std::ranges::transform(functions_of(kind), std::back_inserter(names), &ScriptFunction::name);
+    if (kind == ScriptKind::switch_script)
+        names.push_back(switch_function::inventory);
     return names;
 }
 
@@ -22,6 +31,8 @@ bool is_yes(const Outcome& outcome) {
 }
 
 bool passed(std::string_view function, const Outcome& outcome) {
+    if (std::ranges::count(hres::function::all, function, &ScriptFunction::name) > 0)
+        return hres::judge(function, outcome).ok();
     if (function == switch_function::job_start)
         return judge_setup(outcome).succeeded;
     if (function == switch_function::job_complete)

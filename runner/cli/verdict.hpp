@@ -1,12 +1,16 @@
-// Whether a call did its part, whichever function of switch.lua it was.
+// Whether a call did its part, whichever function it was.
 #pragma once
 
 #include "protocol/outcome.hpp"
+#include "protocol/script_kind.hpp"
 
 namespace sluarun::cli {
 
-/// The seven, and the inventory.
-std::vector<std::string_view> callable_functions();
+/// A switch.lua, unless it defines functions of an HRES script and none of those.
+ScriptKind kind_of_script(const ScriptFacts& facts);
+
+/// For a switch.lua: the seven, and the inventory.
+std::vector<std::string_view> callable_functions(ScriptKind kind = ScriptKind::switch_script);
 
 bool is_question(std::string_view function);
 

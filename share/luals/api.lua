@@ -10,6 +10,38 @@
 ---@field sluid string Names this run of the job.
 ---@field partition string? Nil in a batch step.
 
+---The arguments of an HRES script's functions. sluarun-hres(7) is their reference.
+---@class hres.Context
+---@field name string
+---@field config table<string, string>
+
+---@class hres.Layer
+---@field name string
+---@field nodes string
+---@field total integer
+---@field used integer
+---@field disable_layer boolean Read back after maintenance.
+---@field down boolean? Set in maintenance, it also has the layer's jobs requeued.
+
+---@class hres.Job
+---@field job_id integer
+---@field sluid string Names this run of the job.
+---@field nodes string
+---@field user_id integer
+---@field group_id integer
+---@field user_name string?
+---@field account string?
+---@field partition string?
+---@field end_time integer
+
+---@class hres.Prep
+---@field name string
+---@field config table<string, string>
+---@field plugin_args table<string, string>
+---@field layers {name: string, count: integer, nodes: string}[]
+---@field payload string?
+---@field async_running boolean
+
 ---@class sluarun.Entry
 ---@field sluid string? An entry without one is left alone.
 ---@field job_id number?

@@ -13,10 +13,10 @@ using enum Shape;
 
 // The file may have all but the first, and a case all but the last.
 constexpr Key keys[] = {
-    {"name", text, true},      {"script", text},      {"job", mapping},         {"job-file", text},
-    {"mock", text_or_mapping}, {"settings", mapping}, {"environment", mapping}, {"bare", flag},
-    {"steps", count},          {"call", text},        {"jobinfo", anything},    {"drill", flag},
-    {"expect", mapping},       {"cases", list, true}};
+    {"name", text, true},     {"script", text},   {"resources", text},       {"requests", texts},
+    {"job", mapping},         {"job-file", text}, {"mock", text_or_mapping}, {"settings", mapping},
+    {"environment", mapping}, {"bare", flag},     {"steps", count},          {"call", text},
+    {"jobinfo", anything},    {"drill", flag},    {"expect", mapping},       {"cases", list, true}};
 constexpr auto case_keys = std::span(keys).first(std::size(keys) - 1);
 constexpr auto file_keys = std::span(keys).subspan(1);
 
@@ -124,7 +124,12 @@ Result<TestCase> read_case(const Value& file, const Value& own, Arguments argume
     const auto path = [&](std::string_view key) {
         return test.at(key).is_null() ? fs::path() : folder / text_of(test.at(key));
     };
-    arguments.script = path("script").empty() ? folder / "switch.lua" : path("script");
+    arguments.script = path("script");
+    arguments.resources = path("resources");
+    if (arguments.script.empty() && arguments.resources.empty())
+        arguments.script = folder / "switch.lua";
+    std::ranges::transform(elements(test.at("requests")), std::back_inserter(arguments.requests),
+                           text_of);
     arguments.job_file = path("job-file");
     for (const auto read :
          {read_job, read_settings, read_environment, read_course, check_expectations})

@@ -1,0 +1,196 @@
+#include "runner/cli/hres/resource_life.hpp"
+
+#include "protocol/hres_round.hpp"
+#include "protocol/text.hpp"
+#include "runner/cli/interruption.hpp"
+
+namespace sluarun::cli {
+
+using hres::Controller;
+using hres::Node;
+using hres::Preparation;
+using hres::Verdict;
+
+ResourceLife::ResourceLife(Client& client, ResourcesFile file, Story& story, Transcript& transcript)
+    : client_(client), file_(std::move(file)), story_(story), transcript_(transcript),
+      controller_(Controller::make(
+          client, options(),
+          {.maintained = [this](const std::string& name, const Verdict&,
+                                const auto& changes) { maintained(name, changes); }})),
+      node_(client, options()) {}
+
+hres::Options ResourceLife::options() {
+    return {.watch = [this](const std::string& name) {
+        return transcript_.watch(definition_of(name).resource);
+    }};
+}
+
+void ResourceLife::maintained(const std::string& name,
+                              const std::vector<hres::LayerChange>& changes) {
+    for (const hres::LayerChange& change : changes)
+        definition_of(name).resource.layers[change.index].disabled = change.disabled;
+    transcript_.show_changes(name, changes);
+    first_maintenance_.at(name).callback()(true);
+}
+
+ResourceDefinition& ResourceLife::definition_of(const std::string& name) {
+    return *std::ranges::find_if(file_.definitions,
+                                 [&](const auto& known) { return known.resource.name == name; });
+}
+
+template <typename T>
+T ResourceLife::await(Answer<T>& answer) {
+    // The first interruption kills what is in flight, once, but lets undoing go on. Only on the
+    // callback thread can no call begin between the look and the kill.
+    const auto interrupt = [this] {
+        if (interruption() == Interruption::give_up ||
+            (!transcript_.is_undoing() && !std::exchange(wound_up_, true)))
+            client_.flush();
+    };
+    constexpr std::chrono::milliseconds glance{20};
+    while (!answer.arrives_within(glance))
+        if (!goes_on() && story_.interrupted)
+            client_.after({}, interrupt);
+    return answer.take();
+}
+
+template <typename T, typename Host, typename Member, typename... Arguments>
+T ResourceLife::ask(Host& host, Member member, Arguments... arguments) {
+    Answer<T> answer;
+    std::invoke(member, host, std::move(arguments)..., answer.callback());
+    return await(answer);
+}
+
+template <typename... Request>
+Verdict ResourceLife::undo(Request&&... request) {
+    Verdict verdict = interruption() == Interruption::give_up
+                          ? Verdict{.code = hres::code::error, .cancelled = true}
+                          : ask(std::forward<Request>(request)...);
+    story_.cleanup_failed |= !verdict.ok();
+    return verdict;
+}
+
+void ResourceLife::live(const std::vector<ResourceRequest>& requests, std::uint32_t steps) {
+    if (!create_contexts())
+        return;
+    if (auto preps = submit(requests); preps && goes_on())
+        start(*std::move(preps), steps);
+    ask(controller_, &Controller::stop);
+}
+
+bool ResourceLife::create_contexts() {
+    std::vector<hres::Resource> resources;
+    for (const ResourceDefinition& definition : file_.definitions) {
+        if (!definition.has_plugin)
+            continue;
+        hres::Resource& resource = resources.emplace_back(definition.resource);
+        if (resource.maintenance_cycle == Duration::zero())
+            continue;
+        resource.maintenance_cycle = std::chrono::years(100); // Once, before the job.
+        first_maintenance_[resource.name];
+    }
+    Answer<Verdict> created;
+    controller_->create_contexts(
+        resources, [this, answer = created.callback()](const hres::Creation& creation) {
+            for (const std::string& name : creation.disabled)
+                for (hres::Layer& layer : definition_of(name).resource.layers)
+                    layer.disabled = true;
+            answer(creation.verdict);
+        });
+    if (!passes(await(created), "slurmctld would exit"))
+        return false;
+    for (auto& [name, answer] : first_maintenance_)
+        await(answer);
+    return true;
+}
+
+std::optional<std::vector<hres::Prep>>
+ResourceLife::submit(const std::vector<ResourceRequest>& requests) {
+    std::vector<hres::Prep> preps;
+    for (const ResourceRequest& request : requests) {
+        const std::string& name = file_.definitions[request.definition].resource.name;
+        preps.push_back({.name = name, .plugin_args = request.arguments});
+        if (!goes_on() || !passes(ask(controller_, &Controller::validate, name,
+                                      request.arguments.value_or(hres::Pairs())),
+                                  "Slurm would reject the job"))
+            return std::nullopt;
+    }
+    for (std::size_t index = 0; index < preps.size(); ++index) {
+        auto charges = charge_layers(file_.definitions[requests[index].definition],
+                                     requests[index].count, story_.job.text("nodes"));
+        if (!charges) {
+            fail(formatted("The job would not start: {}.", charges.error().message));
+            return std::nullopt;
+        }
+        if (charges->empty())
+            story_.warnings.push_back(
+                {"no-layer", formatted("No layer of {} has any of the job's nodes, so Slurm would "
+                                       "not run it there. Name others with --set nodes=LIST.",
+                                       preps[index].name)});
+        preps[index].layers = *std::move(charges);
+    }
+    return preps;
+}
+
+void ResourceLife::start(std::vector<hres::Prep> preps, std::uint32_t steps) {
+    Answer<Preparation> first;
+    Answer<Preparation> second;
+    controller_->prerun(story_.job, std::move(preps), first.callback(), second.callback());
+    const Preparation prepared = await(first);
+    const Preparation settled = prepared.async_running ? await(second) : prepared;
+    if (!passes(prepared.verdict, prepared.verdict.code == hres::code::remote_fail
+                                      ? "Slurm would leave the job pending, and try again later"
+                                      : "Slurm would hold the job"))
+        return;
+    preps_ = settled.preps;
+    if (passes(settled.verdict, "Slurm would requeue the job") && goes_on())
+        run_on_node(steps);
+    story_.job.set("end_time", std::time(nullptr));
+    undo(controller_, &Controller::epilog, story_.job, preps_);
+}
+
+void ResourceLife::run_on_node(std::uint32_t steps) {
+    const auto drains = [](const Verdict& verdict) {
+        return hres::severity(verdict.code) > 1 && !verdict.cancelled;
+    };
+    const Verdict prolog = ask(node_, &Node::job_prolog, story_.job, preps_);
+    passes(prolog, "Slurm would requeue the job");
+    for (std::uint32_t step = 1; step <= steps && goes_on(); ++step)
+        run_task(step);
+    story_.job.set("end_time", std::time(nullptr));
+    const Verdict epilog = undo(node_, &Node::job_epilog, story_.job, preps_);
+    story_.drained = drains(prolog) || drains(epilog);
+}
+
+void ResourceLife::run_task(std::uint32_t step) {
+    const JobRecord& job = story_.job;
+    const hres::Task task{.environment = {{"SLURM_JOB_ID", std::to_string(job.job_id())},
+                                          {"SLURM_JOB_NODELIST", std::string(job.text("nodes"))},
+                                          {"SLURM_STEP_ID", std::to_string(step - 1)}}};
+    transcript_.step = step;
+    for (const auto prolog : {&Node::task_prolog, &Node::user_task_prolog})
+        if (goes_on())
+            passes(ask(node_, prolog, job, preps_, task), "the task would fail");
+    undo(node_, &Node::task_epilog, job, preps_, task);
+    transcript_.step = 0;
+}
+
+bool ResourceLife::goes_on() {
+    story_.interrupted = announce_interruption();
+    if (story_.interrupted)
+        fail("The job was interrupted.");
+    return !story_.job_failed;
+}
+
+void ResourceLife::fail(std::string fate) {
+    if (!std::exchange(story_.job_failed, true))
+        fate_ = std::move(fate);
+}
+
+bool ResourceLife::passes(const Verdict& verdict, std::string_view consequence) {
+    if (!verdict.ok())
+        fail(formatted("{} failed with code {}: {}.", verdict.resource, verdict.code, consequence));
+    return verdict.ok();
+}
+
+} // namespace sluarun::cli

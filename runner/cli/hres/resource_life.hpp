@@ -1,0 +1,63 @@
+// Takes one job through the HRES calls as Slurm would, on one node and with one task a step.
+#pragma once
+
+#include "client/hres/controller.hpp"
+#include "client/hres/node.hpp"
+#include "runner/cli/answer.hpp"
+#include "runner/cli/hres/request.hpp"
+#include "runner/cli/hres/transcript.hpp"
+
+namespace sluarun::cli {
+
+class ResourceLife {
+public:
+    ResourceLife(Client& client, ResourcesFile file, Story& story, Transcript& transcript);
+
+    /// From the creation of the contexts to their end. Afterwards no call is open.
+    void live(const std::vector<ResourceRequest>& requests, std::uint32_t steps);
+
+    /// What Slurm would do with the job.
+    const std::string& fate() const { return fate_; }
+
+    const std::string& packed_preps() const { return preps_; }
+
+private:
+    hres::Options options();
+    void maintained(const std::string& name, const std::vector<hres::LayerChange>& changes);
+    ResourceDefinition& definition_of(const std::string& name);
+
+    bool create_contexts();
+    std::optional<std::vector<hres::Prep>> submit(const std::vector<ResourceRequest>& requests);
+    void start(std::vector<hres::Prep> preps, std::uint32_t steps);
+    void run_on_node(std::uint32_t steps);
+    void run_task(std::uint32_t step);
+
+    bool goes_on();
+    void fail(std::string fate);
+    bool passes(const hres::Verdict& verdict, std::string_view consequence);
+
+    template <typename T>
+    T await(Answer<T>& answer);
+
+    /// Calls a member of `host` with a callback as its last argument, and waits for that.
+    template <typename T = hres::Verdict, typename Host, typename Member, typename... Arguments>
+    T ask(Host& host, Member member, Arguments... arguments);
+
+    /// Unless the user has given up on cleaning up.
+    template <typename... Request>
+    hres::Verdict undo(Request&&... request);
+
+    Client& client_;
+    ResourcesFile file_;
+    Story& story_;
+    Transcript& transcript_;
+    std::shared_ptr<hres::Controller> controller_;
+    hres::Node node_;
+
+    std::map<std::string, Answer<bool>> first_maintenance_;
+    std::string preps_ = hres::pack_preps({});
+    std::string fate_ = "The job ran.";
+    bool wound_up_ = false; // Only for the callback thread.
+};
+
+} // namespace sluarun::cli

@@ -32,7 +32,7 @@ _sluarun() {
         [[ $value =~ FILE|PATH ]] || compopt +o default 2>/dev/null
     elif [[ $word == -* ]]; then
         _sluarun_offer "$word" < <(sed -nE 's/^  (-.,)?(--[a-z-]+).*/\2/p' <<<"$help")
-    elif [[ $help == *"SCRIPT FUNCTION"* && -f ${previous/#\~\//$HOME/} ]]; then
+    elif [[ $help == *"  FUNCTION "* && -f ${previous/#\~\//$HOME/} ]]; then
         # The script is only read: loading it would run its top level.
         _sluarun_offer "$word" < <(sed -nE 's/^function +(\w+) *\(.*/\1/p' \
             <"${previous/#\~\//$HOME/}")

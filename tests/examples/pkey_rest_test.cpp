@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <list>
 
 namespace sluarun::test {
@@ -99,6 +100,13 @@ TEST_F(PkeyRest, AJobsHostsAreInAPartitionUntilItsTeardown) {
     EXPECT_THAT(partitions(), SizeIs(1));
 }
 
+TEST_F(PkeyRest, ItSurvivesEveryDrillWithoutAWarning) {
+    start_manager();
+    const Finished finished = run_program(sluarun("run", {"--strict", "--drill"}));
+    EXPECT_EQ(finished.status, 0) << finished.out << finished.err;
+    EXPECT_THAT(partitions(), IsEmpty());
+}
+
 TEST_F(PkeyRest, JobsThatCompeteForTheLastKeysAllGetOne) {
     constexpr std::size_t jobs = 8;
     start_manager();
@@ -151,6 +159,27 @@ TEST_F(PkeyRest, ASetupThatFailsAfterItMayHaveTakenAKeyIsTornDown) {
         EXPECT_THAT(life(fault), AllOf(ended("failed", "released"), HasSubstr("freed pkey")));
         EXPECT_THAT(partitions(), IsEmpty());
     }
+}
+
+TEST_F(PkeyRest, ASetupKilledWhileItWaitsForAReplyLeavesNothing) {
+    start_manager();
+    for (const char* fault : {"create stalled", "admit stalled"}) {
+        SCOPED_TRACE(fault);
+        scratch.write("faults", fault);
+        Program job(sluarun("run"));
+        ASSERT_TRUE(eventually([&] { return scratch.read("faults").empty(); }));
+        job.signal(SIGINT);
+        EXPECT_THAT(job.wait().out, HasSubstr("freed pkey"));
+        EXPECT_THAT(partitions(), IsEmpty());
+    }
+}
+
+TEST_F(PkeyRest, APartitionThatIsNotOursIsNeitherTakenNorClaimedInTheInventory) {
+    start_manager();
+    extend("FIRST_PKEY, LAST_PKEY = 0x7fff, 0x7fff");
+    EXPECT_THAT(life(), HasSubstr("keys are in use"));
+    EXPECT_THAT(compact(run_program(sluarun("call", {"sluarun_inventory", "--json"}))),
+                HasSubstr(R"("entries":[{"jobinfo":{"pkey":32767},"nodes":""}])"));
 }
 
 TEST_F(PkeyRest, NodesAreDrainedWhileTheyMayStillBeInAPartition) {

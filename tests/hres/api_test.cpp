@@ -7,6 +7,7 @@
 
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <future>
 
 namespace sluarun::hres {
@@ -331,6 +332,16 @@ TEST_F(HresApi, ContextsAreRebuiltAndAFatalOneLeavesNone) {
     EXPECT_EQ(verdict.code, -1);
     EXPECT_THAT(verdict.message, testing::EndsWith("required functions: hres_maintenance"));
     EXPECT_EQ(calls(), "create_context A, destroy_context A");
+}
+
+TEST_F(HresApi, APrerunLostWithItsSupervisorIsRevokedByTheNext) {
+    open_and_create("on.prerun = hang");
+    const Awaited<Preparation> prepared;
+    controller->prerun(job, {{"A"}}, prepared.callback(), {});
+    ASSERT_TRUE(eventually([&] { return calls() == "prerun A"; }));
+    ASSERT_EQ(::kill(test::descendants_named("sluarun-supervi").at(0), SIGKILL), 0);
+    EXPECT_EQ(prepared.get().verdict.code, 7500);
+    EXPECT_EQ(calls(), "create_context A, revoke A");
 }
 
 TEST_F(HresApi, ClosingTheClientAnswersEveryRequest) {

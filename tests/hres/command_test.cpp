@@ -96,8 +96,8 @@ TEST_F(HresCommand, EachFailureHasSlurmsConsequence) {
              {"function on.create_context() return 1 end", "failed released", "would exit", ""},
              {"function on.create_context() return 7501 end", "failed released", "HRESDisabled",
               ""},
-             {"function on.maintenance(_, _, l) l[1].down = true end", "failed released",
-              "HRESDisabled", ""},
+             {"function on.maintenance(_, _, l) l[1].down, l[2].disable_layer = true, true end",
+              "failed released", "HRESDisabled", ""},
              {"function on.validate_args() return 1 end", "failed released", "reject",
               "validate_args A"},
              {"function on.prerun(n) assert(n == 'A') end", "failed released",
@@ -168,6 +168,7 @@ TEST_F(HresCommand, BadInputGetsOneLineAndNoCall) {
     for (const auto& [file, cause] : Examples{
              {"resource: A", "line 1: the file, whose entries"},
              {"- resource: [", "resources.yaml: line "},
+             {std::string(9000, '['), "nested too deeply"},
              {"- resource: A", "has no 'mode'"},
              {start + start, "line 3: the resource"},
              {start + "  mode: MODE_2", "line 3: the key"},

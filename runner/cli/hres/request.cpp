@@ -2,6 +2,7 @@
 
 #include "protocol/hostlist.hpp"
 #include "protocol/text.hpp"
+#include "runner/cli/console.hpp"
 
 #include <algorithm>
 #include <set>
@@ -41,6 +42,13 @@ Result<hres::Pairs> parse_arguments(std::string_view text) {
     return pairs;
 }
 
+std::string names_in(const ResourcesFile& file) {
+    std::string names;
+    for (const ResourceDefinition& definition : file.definitions)
+        names += (names.empty() ? "" : ", ") + in_quotes(definition.resource.name);
+    return names.empty() ? "none" : shortened(names, 200);
+}
+
 Result<ResourceRequest> parse_request(std::string_view text, const ResourcesFile& file) {
     if (text.find_first_of(" \t\r\n") != std::string_view::npos)
         return Error{"white space is not allowed"};
@@ -52,7 +60,8 @@ Result<ResourceRequest> parse_request(std::string_view text, const ResourcesFile
     const auto found = std::ranges::find_if(
         file.definitions, [&](const auto& known) { return known.resource.name == name; });
     if (found == file.definitions.end())
-        return Error{formatted("the file defines no resource {}", in_quotes(name))};
+        return Error{formatted("the file defines no resource {}; it has {}", in_quotes(name),
+                               names_in(file))};
     ResourceRequest request{static_cast<std::size_t>(found - file.definitions.begin())};
     if (const auto variable = found->variables.find(count); variable != found->variables.end())
         request.count = variable->second;

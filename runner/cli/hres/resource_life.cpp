@@ -70,9 +70,15 @@ Verdict ResourceLife::undo(Request&&... request) {
     return verdict;
 }
 
-void ResourceLife::live(const std::vector<ResourceRequest>& requests, std::uint32_t steps) {
+void ResourceLife::live(const std::vector<ResourceRequest>& requests, std::uint32_t steps,
+                        bool movable) {
     if (!create_contexts())
         return;
+    const auto node = movable ? suitable_node(requests, file_) : std::nullopt;
+    if (node && *node != story_.job.text("nodes")) {
+        story_.job.set("nodes", *node);
+        transcript_.show_move(*node);
+    }
     if (auto preps = submit(requests); preps && goes_on())
         start(*std::move(preps), steps);
     ask(controller_, &Controller::stop);

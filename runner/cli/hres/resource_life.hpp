@@ -13,8 +13,9 @@ class ResourceLife {
 public:
     ResourceLife(Client& client, ResourcesFile file, Story& story, Transcript& transcript);
 
-    /// From the creation of the contexts to their end. Afterwards no call is open.
-    void live(const std::vector<ResourceRequest>& requests, std::uint32_t steps);
+    /// From the creation of the contexts to their end. Afterwards no call is open. A `movable` job
+    /// goes to another node if the scripts have disabled its layer.
+    void live(const std::vector<ResourceRequest>& requests, std::uint32_t steps, bool movable);
 
     /// What Slurm would do with the job.
     const std::string& fate() const { return fate_; }

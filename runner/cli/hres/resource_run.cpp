@@ -41,11 +41,19 @@ Result<Stage> set_stage(Arguments arguments, const ResourcesFile& file) {
     return Stage::set(arguments);
 }
 
+/// Whether the job's nodes are ours to choose.
+bool is_movable(const Arguments& arguments) {
+    return arguments.job_file.empty() &&
+           std::ranges::none_of(arguments.assignments, [](const std::string& assignment) {
+               return trimmed(std::string_view(assignment).substr(0, assignment.find('='))) ==
+                      "nodes";
+           });
+}
+
 Result<InputJob> job_for(Arguments arguments, const std::vector<ResourceRequest>& requests,
                          const ResourcesFile& file) {
-    if (arguments.job_file.empty())
-        if (const auto node = suitable_node(requests, file)) // The user's own --set comes later.
-            arguments.assignments.insert(arguments.assignments.begin(), "nodes=" + *node);
+    if (const auto node = is_movable(arguments) ? suitable_node(requests, file) : std::nullopt)
+        arguments.assignments.push_back("nodes=" + *node);
     auto job = dry_run_job(arguments);
     if (job) {
         job->record.set("network", {}); // HRES scripts never see it.
@@ -90,7 +98,7 @@ Result<Report> run_resources(const Arguments& arguments, const Console& console)
     timeline.show_new_warnings(story.warnings);
     Transcript transcript(console, story, settings.log_level, arguments.json);
     ResourceLife life(**client, *file, story, transcript);
-    life.live(*requests, arguments.steps);
+    life.live(*requests, arguments.steps, is_movable(arguments));
     client->reset(); // No callback may outlast what it refers to.
 
     add_findings(story, settings, {});

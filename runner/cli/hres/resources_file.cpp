@@ -4,6 +4,7 @@
 #include "protocol/text.hpp"
 #include "runner/cli/job_input.hpp"
 
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <set>
@@ -13,7 +14,7 @@ namespace {
 
 using YAML::Node;
 
-constexpr std::size_t max_file_bytes = 4 * mebibyte;
+constexpr std::size_t max_file_bytes = mebibyte;          // yaml-cpp can need 250 times as much.
 constexpr std::size_t max_expanded_bytes = 16 * mebibyte; // Aliases and parent layers repeat text.
 constexpr std::size_t bytes_per_entry = 16;
 
@@ -215,6 +216,8 @@ Result<ResourcesFile> read_resources(const std::filesystem::path& path) {
     try {
         std::error_code ignored;
         return Reader(std::filesystem::absolute(path, ignored)).read(YAML::Load(*text));
+    } catch (const YAML::DeepRecursion&) {
+        return about_input(path, {"it is nested too deeply"});
     } catch (const YAML::Exception& error) {
         return about_input(path, {formatted("line {}: {}", std::max(error.mark.line + 1, 1),
                                             printable(error.msg))});

@@ -69,6 +69,10 @@ void Transcript::show_changes(const std::string& resource,
     details_[speaker_].emplace_back("layers", std::move(list));
 }
 
+void Transcript::show_move(const std::string& node) const {
+    console_.prose(formatted("The job goes to {} instead.", node), Tone::notice);
+}
+
 bool Transcript::is_undoing() const {
     return std::ranges::any_of(open_, [this](std::size_t index) {
         const std::string& function = story_.calls[index].function;

@@ -19,6 +19,8 @@ public:
 
     void show_changes(const std::string& resource, const std::vector<hres::LayerChange>& changes);
 
+    void show_move(const std::string& node) const;
+
     bool is_undoing() const;
 
     /// Adds what only an HRES call has to each of the `calls` of the story's JSON.

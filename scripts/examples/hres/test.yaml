@@ -24,13 +24,12 @@ cases:
       job: failed
       output: ["the only argument is shots, *"]
 
-  - name: a device that does not answer gets no job
+  - name: a device that does not answer is passed over
     mock:
       commands:
         - {match: "'qpuctl' 'ping' 'east'", status: 1}
     expect:
-      job: failed
-      commands: ["'qpuctl' 'ping' 'east'", "'qpuctl' 'ping' 'west'"]
+      commands: ["*'ping'*", "*'ping'*", "*'open' 'west' *", "*'attach'*", "*'detach'*", "*'close'*"]
 
   - name: a session whose opening hangs is closed
     settings: {timeout: 2}

@@ -35,9 +35,9 @@ struct Awaited {
 };
 
 template <typename T = Verdict, typename Host, typename Member, typename... Arguments>
-T ask(Host& host, Member member, Arguments... arguments) {
+T ask(Host& host, Member member, const Arguments&... arguments) {
     const Awaited<T> answer;
-    std::invoke(member, host, std::move(arguments)..., answer.callback());
+    std::invoke(member, host, arguments..., answer.callback());
     return answer.get();
 }
 
@@ -339,7 +339,7 @@ TEST_F(HresApi, APrerunLostWithItsSupervisorIsRevokedByTheNext) {
     const Awaited<Preparation> prepared;
     controller->prerun(job, {{"A"}}, prepared.callback(), {});
     ASSERT_TRUE(eventually([&] { return calls() == "prerun A"; }));
-    ASSERT_EQ(::kill(test::descendants_named("sluarun-supervi").at(0), SIGKILL), 0);
+    ASSERT_EQ(::kill(test::descendants_named("sluarun-supervisor").at(0), SIGKILL), 0);
     EXPECT_EQ(prepared.get().verdict.code, 7500);
     EXPECT_EQ(calls(), "create_context A, revoke A");
 }

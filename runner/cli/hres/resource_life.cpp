@@ -55,9 +55,9 @@ T ResourceLife::await(Answer<T>& answer) {
 }
 
 template <typename T, typename Host, typename Member, typename... Arguments>
-T ResourceLife::ask(Host& host, Member member, Arguments... arguments) {
+T ResourceLife::ask(Host& host, Member member, const Arguments&... arguments) {
     Answer<T> answer;
-    std::invoke(member, host, std::move(arguments)..., answer.callback());
+    std::invoke(member, host, arguments..., answer.callback());
     return await(answer);
 }
 

@@ -42,7 +42,7 @@ private:
 
     /// Calls a member of `host` with a callback as its last argument, and waits for that.
     template <typename T = hres::Verdict, typename Host, typename Member, typename... Arguments>
-    T ask(Host& host, Member member, Arguments... arguments);
+    T ask(Host& host, Member member, const Arguments&... arguments);
 
     /// Unless the user has given up on cleaning up.
     template <typename... Request>

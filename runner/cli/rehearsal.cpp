@@ -66,7 +66,8 @@ Result<Story> rehearse(const Arguments& arguments, Result<InputJob> job, const C
     add_findings(story, settings, facts);
     if (stage->is_mocked() && !story.interrupted)
         add_new(story.unmocked, unmocked_in_questions(client));
-    timeline.conclude(story);
+    if (story.unmocked.empty()) // Otherwise the mock decided the ending, not the script.
+        timeline.conclude(story);
     if (arguments.drill)
         if (const auto drilled = drill(*stage, facts, story, console, timeline); !drilled)
             return drilled.error();

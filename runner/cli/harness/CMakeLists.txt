@@ -1,4 +1,4 @@
-foreach(name IN ITEMS effects fields main mock names results variables)
+foreach(name IN ITEMS effects fields main mock names results source variables)
   file(READ ${name}.lua source)
   string(APPEND parts "{\"${name}\", R\"lua(${source})lua\"},\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.lua)

@@ -62,7 +62,7 @@ end
 ---@param answer string the mock's function
 ---@return any ... as a Spy
 local function happen(action, subject, answer, ...)
-    effects.note(action, subject)
+    if action ~= "load" then effects.note(action, subject) end
     if not mock then return end
     local decision = table.pack(mock[answer](...))
     if decision[1] == nil then return mock.refuse(action, subject) end
@@ -71,7 +71,7 @@ end
 
 spy_on(_G.os, "execute", function(command) return happen("run", command, "execute", command) end)
 spy_on(_G.io, "popen", function(command) return happen("run", command, "popen", command) end)
-spy_on(_G.os, "remove", function(path) return happen("remove", path, "stored", path) end)
+spy_on(_G.os, "remove", function(path) return happen("remove", path, "remove", path) end)
 
 spy_on(_G.os, "rename", function(from, to)
     return happen("rename", from .. " to " .. tostring(to), "rename", from, tostring(to))

@@ -104,9 +104,15 @@ function hooks.begin(name)
     harness.running = name
 end
 
----After the top level.
+---After the top level. What the text shows is the same for each call, so later ones skip it.
 function hooks.loaded()
+    if harness.running ~= "" and harness.running ~= "slurm_switch_job_start" then return end
     harness.part("names").check_definitions()
+    for _, name in ipairs(configuration.functions) do
+        if string.find(name, "^slurm_switch_job_") or string.find(name, "^slurm_switch_step_") then
+            harness.part("fields").check_text(name)
+        end
+    end
 end
 
 ---@param subject table? the job or step

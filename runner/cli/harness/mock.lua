@@ -153,6 +153,14 @@ function mock.stored(path)
     return is_covered and in_scratch(whole) or nil
 end
 
+---Answers with a file function's results, in which the copy has the name that the script used.
+---@param path string
+---@param copy string
+local function as_if(path, copy, result, problem, number)
+    if result then return true, result end
+    return true, nil, path .. string.sub(problem, #copy + 1), number
+end
+
 ---@param path string
 ---@param mode string?
 function mock.open(path, mode)
@@ -160,8 +168,13 @@ function mock.open(path, mode)
     if not copy then return end
     local is_valid, file, problem, number = pcall(io.open, copy, mode)
     if not is_valid then return copy end
-    if file then return true, file end
-    return true, nil, path .. string.sub(problem, #copy + 1), number
+    return as_if(path, copy, file, problem, number)
+end
+
+---@param path string
+function mock.remove(path)
+    local copy = mock.stored(path)
+    if copy then return as_if(path, copy, os.remove(copy)) end
 end
 
 ---@param from string

@@ -3,6 +3,7 @@
 ---@type Harness
 local harness = ...
 local configuration = harness.configuration
+local source = harness.part("source")
 local names = {}
 
 local OLD_NAMES = {
@@ -43,27 +44,6 @@ function names.nearest(name, candidates, most)
     return best
 end
 
-local source
-
----The script's text; empty if it is bytecode.
----@return string
-function names.source()
-    if not source then
-        local file <close> = io.open(configuration.script, "rb")
-        source = file and file:read("a") or ""
-        if string.find(source, "\27Lua", 1, true) then source = "" end
-    end
-    return source
-end
-
----Whether the script has the name in one place only, and so does not call it itself.
----@param name string
----@return boolean
-local function is_unused(name)
-    local code = string.gsub(names.source(), "%-%-[^\n]*", "")
-    return select(2, string.gsub(code, "%f[%w_]" .. name .. "%f[^%w_]", "")) <= 1
-end
-
 ---@param name string of a global function that Slurm does not know
 ---@param missing string[] the functions that the script lacks
 local function check_stranger(name, missing)
@@ -71,7 +51,8 @@ local function check_stranger(name, missing)
     for _, whole in ipairs(missing) do
         if whole == "slurm_" .. name or whole == "slurm_switch_" .. name then meant = whole end
     end
-    if not (meant or string.find(name, "^slurm_switch_")) or not is_unused(name) then return end
+    local is_suspect = meant or string.find(name, "^slurm_switch_")
+    if not is_suspect or not source.is_unused(name) then return end
     if OLD_NAMES[name] then
         if rawget(_G, meant) ~= nil then return end
         harness.warn("old-function-name", harness.place_of(name),
@@ -86,7 +67,7 @@ end
 
 ---@param name string of a function that Slurm would not find
 local function check_not_local(name)
-    local text = "\n" .. names.source()
+    local text = "\n" .. source.code()
     local start = string.find(text, "\n[ \t]*local%s+function%s+" .. name .. "%s*%(")
     if not start then return end
     local _, line = string.gsub(string.sub(text, 1, start), "\n", "")

@@ -3,12 +3,13 @@
 
 ---@type Harness
 local harness = ...
+local source = harness.part("source")
 local variables = {}
 
-local script = harness.configuration.script
-
 local MOST_ENTRIES = 1000
-local NOT_VARIABLES = { '%b""', "%b''", "%-%-.*", "%.%.", "[.:][%w_]+" }
+
+-- A concatenation, a member's name, and what stands before a single =.
+local NOT_READS = { "%.%.", "[.:][%w_]+", "%f[%w_][%w_]+%s*=%f[^=]" }
 
 ---@param value any
 ---@param depth integer
@@ -65,21 +66,13 @@ end
 ---The first line of the running function that has each name, unless it declares that name.
 ---@return table<string, string|false>
 local function mentions()
-    local running, places, number = rawget(_G, harness.running), {}, 0
-    local span = type(running) == "function" and debug.getinfo(running, "S")
-    if not span or span.source ~= "@" .. script then return places end
-    for line in string.gmatch(harness.part("names").source(), "[^\n]*") do
-        number = number + 1
-        if number > span.lastlinedefined then break end
-        local code = number < span.linedefined and "" or line
-        for _, noise in ipairs(NOT_VARIABLES) do code = string.gsub(code, noise, " ") end
-        local declared = string.match(code, "%f[%w_]local%s([%w_,%s]*)")
-            or string.match(code, "%f[%w_]for%s([%w_,%s]-)%sin%s")
-            or string.match(code, "%f[%w_]function[%w_%s]*(%b())") or ""
-        for name in string.gmatch(declared, "[%w_]+") do places[name] = places[name] or false end
-        -- What stands before a single = is a key, or is being set.
-        for name in string.gmatch((string.gsub(code, "[%w_]+%s*=%f[^=]", " ")), "[%w_]+") do
-            if places[name] == nil then places[name] = script .. ":" .. number end
+    local places = {}
+    for _, line in ipairs(source.lines_of(harness.running)) do
+        for name in source.declared_in(line.code) do places[name] = places[name] or false end
+        local code = line.code
+        for _, noise in ipairs(NOT_READS) do code = string.gsub(code, noise, " ") end
+        for name in string.gmatch(code, "[%w_]+") do
+            if places[name] == nil then places[name] = line.place end
         end
     end
     return places

@@ -210,15 +210,14 @@ std::vector<Difference> differences(const Value& expected, const Value& report, 
         add("unmocked", line('+', placed(effect)));
     for (const Value& drill : elements(report.at("drills")))
         if (drill.at("verdict") == "failed")
-            add("drill",
-                formatted("{}: {}\n{}", text_of(drill.at("name")), text_of(drill.at("message")),
-                          list_diff({}, elements(drill.at("leaked")))));
+            add("drill " + text_of(drill.at("name")),
+                line('+', text_of(drill.at("message"))) +
+                    list_diff({}, elements(drill.at("leaked"))));
 
     if (!found.empty())
         for (const Value& call : elements(report.at("calls")))
             if (const std::string message = text_of(call.at("message")); !message.empty())
-                add("cause",
-                    formatted("{}: {}\n", text_of(call.at("function")), first_line(message)));
+                add(text_of(call.at("function")) + " said", line(' ', first_line(message)));
     return found;
 }
 

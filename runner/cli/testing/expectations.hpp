@@ -7,7 +7,7 @@ namespace sluarun::cli {
 
 struct Difference {
     std::string subject; // Such as jobinfo.
-    std::string lines;   // Those with a - were expected, and those with a + happened.
+    std::string lines; // Each starts with "- " if only expected, "+ " if it only happened, or "  ".
 };
 
 /// Empty if the case passes. If not, it ends with what the calls said of their failures.

@@ -61,14 +61,17 @@ void show(const Console& console, const TestResult& result) {
     console.item(result.passed() ? "ok" : "FAILED", printable(result.name),
                  result.passed() ? Tone::good : Tone::bad);
     if (!result.error.empty())
-        console.item(" error", result.error, Tone::notice);
+        console.item("  error", result.error, Tone::notice);
     for (const auto& [subject, lines] : result.differences) {
+        console.line(formatted("    {}:", subject));
         std::string_view rest = lines;
-        for (std::size_t count = 0; count < most_lines && !rest.empty(); ++count)
-            take_line(rest);
-        console.item("", subject + ':');
-        console.item("", lines.substr(0, lines.size() - rest.size()) +
-                             (rest.empty() ? "" : "... (--json has the rest)"));
+        for (std::size_t count = 0; count < most_lines && !rest.empty(); ++count) {
+            const std::string_view line = take_line(rest);
+            console.item(formatted("{:>8}", line.front()), line.substr(2),
+                         line.front() == '-' ? Tone::good : Tone::bad);
+        }
+        if (!rest.empty())
+            console.item("", "... (--json has the rest)");
     }
 }
 

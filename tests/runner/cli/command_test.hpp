@@ -7,6 +7,8 @@
 
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 namespace sluarun::test {
 
 using Words = std::vector<std::string>;
@@ -56,6 +58,13 @@ protected:
         EXPECT_TRUE(json(std::move(words), 2).at("error").as<std::string>());
     }
 };
+
+inline void expect_80_plain_columns(const std::string& output) {
+    std::istringstream lines(output);
+    for (std::string line; std::getline(lines, line);)
+        EXPECT_LE(line.size(), 80U) << line;
+    EXPECT_THAT(output, ::testing::Not(::testing::HasSubstr("\033")));
+}
 
 inline const List& elements(const Value& list) {
     static const List none;

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <sstream>
 
 namespace sluarun::test {
 namespace {
@@ -50,13 +49,6 @@ protected:
         return elements(json(options, 0, std::move(input)).at("calls")).at(0);
     }
 };
-
-void expect_80_plain_columns(const std::string& output) {
-    std::istringstream lines(output);
-    for (std::string line; std::getline(lines, line);)
-        EXPECT_LE(line.size(), 80U) << line;
-    EXPECT_THAT(output, Not(HasSubstr("\033")));
-}
 
 TEST_F(DryRun, TheJsonHasEachCallThatWasDue) {
     script("slurm_switch_step_preinit = nil");

@@ -123,7 +123,8 @@ void Timeline::show_end(const CallEnded& call) const {
 void Timeline::show_results(const CallEnded& call) const {
     if (call.function == switch_function::job_start) {
         const SetupVerdict verdict = judge_setup(call.outcome);
-        if (verdict.jobinfo)
+        // A failed setup's text is its reason, and has been shown as that.
+        if (verdict.jobinfo && (verdict.succeeded || !verdict.jobinfo->as<std::string>()))
             show_value(verdict.succeeded ? "jobinfo" : "dropped", *verdict.jobinfo);
     } else if (call.function == switch_function::step_init) {
         for (const auto& [name, value] : step_environment(call.outcome))

@@ -39,9 +39,10 @@ local function warn_of_walk(noun, use)
         "Copy the fields that you need into a table.")
 end
 
+local scripts_slurm = rawget(_G, "slurm")
 for _, name in ipairs({ "to_json", "to_yaml" }) do
-    if type(_G.slurm) == "table" and rawget(_G.slurm, name) == slurm[name] then
-        _G.slurm[name] = harness.intercept(slurm[name], function(value)
+    if type(scripts_slurm) == "table" and rawget(scripts_slurm, name) == slurm[name] then
+        scripts_slurm[name] = harness.intercept(slurm[name], function(value)
             if fields.proxies[value] then warn_of_walk(fields.proxies[value], "slurm." .. name) end
         end)
     end

@@ -74,7 +74,8 @@ function harness.place_of(name)
     local value = rawget(_G, name)
     local found = type(value) == "function" and debug.getinfo(value, "S")
     if not found or found.linedefined <= 0 then return configuration.script end
-    return string.gsub(found.source, "^@", "") .. ":" .. found.linedefined
+    local file = string.match(found.source, "^@(.*)") or configuration.script
+    return file .. ":" .. found.linedefined
 end
 
 local warned = {}

@@ -1,10 +1,11 @@
--- The script's text, for the mistakes that running it does not show. Bytecode has none.
+-- The script's text, for the mistakes that running it does not show.
 
 ---@type Harness
 local harness = ...
 local script = harness.configuration.script
 local source = {}
 
+local LONGEST_SCRIPT = 256 * 1024 -- Reading more would take a noticeable part of the timeout.
 local DECLARATIONS = { "local%s([%w_,%s]*)", "for%s([%w_,%s]*)", "function[%w_.:%s]*(%b())" }
 
 ---Where the comment or string that opens at `start` ends, if one does.
@@ -26,13 +27,13 @@ end
 
 local code
 
----Without comments and strings, but with every line in its place.
+---Without comments and strings, but with every line in its place. Empty for bytecode.
 ---@return string
 function source.code()
     if code then return code end
     local file <close> = io.open(script, "rb")
-    local text = file and file:read("a") or ""
-    if string.find(text, "\27Lua", 1, true) then text = "" end
+    local text = file and file:read(LONGEST_SCRIPT + 1) or ""
+    if #text > LONGEST_SCRIPT or string.find(text, "\27Lua", 1, true) then text = "" end
     local pieces, kept_from, start = {}, 1, string.find(text, "[-[\"']")
     while start do
         local last = end_of_prose(text, start)

@@ -6,7 +6,9 @@ local harness = ...
 local source = harness.part("source")
 local variables = {}
 
-local MOST_ENTRIES = 1000
+-- What does not fit is compared by identity, so that a large table does not slow the call.
+local MOST_ENTRIES, MOST_IN_ONE_TABLE = 10000, 1000
+local room = 0
 
 -- A concatenation, a member's name, and what stands before a single =.
 local NOT_READS = { "%.%.", "[.:][%w_]+", "%f[%w_][%w_]+%s*=%f[^=]" }
@@ -18,8 +20,8 @@ local function snapshot(value, depth)
     if type(value) ~= "table" or depth == 0 then return value end
     local copy, count = {}, 0
     for key, member in next, value do
-        count = count + 1
-        if count > MOST_ENTRIES then return value end
+        count, room = count + 1, room - 1
+        if count > MOST_IN_ONE_TABLE or room < 0 then return value end
         copy[key] = snapshot(member, depth - 1)
     end
     return copy
@@ -45,11 +47,13 @@ end
 ---@return table<string, any> values
 ---@return table<string, boolean> locals
 local function survey()
-    local values, locals, is_module = {}, {}, { [_G.slurm or _G] = true }
-    for _, module in next, package.loaded do is_module[module] = true end
+    local values, locals, is_module = {}, {}, {}
+    for _, module in next, package.loaded do
+        if type(module) == "table" then is_module[module] = true end
+    end
     local function note(name, value)
         local is_data = type(value) ~= "function" and not is_module[value]
-        if is_data and type(name) == "string" then values[name] = snapshot(value, 2) end
+        if is_data and type(name) == "string" then values[name] = value end
     end
     for name, value in next, _G do
         if _ENV[name] == nil then note(name, value) end
@@ -58,7 +62,7 @@ local function survey()
     for index = 1, type(running) == "function" and debug.getinfo(running, "u").nups or 0 do
         local name, value = debug.getupvalue(running, index)
         locals[name] = string.find(name, "^[%w_]+$") and name ~= "_ENV"
-        if locals[name] then note(name, value) end
+        if locals[name] and not rawequal(value, rawget(_G, "slurm")) then note(name, value) end
     end
     return values, locals
 end
@@ -89,7 +93,8 @@ local watcher = {
 }
 
 function variables.watch()
-    before, unset_reads = survey(), {}
+    before, unset_reads, room = survey(), {}, MOST_ENTRIES
+    for name, value in pairs(before) do before[name] = snapshot(value, 2) end
     if not debug.getmetatable(_G) then setmetatable(_G, watcher) end
 end
 

@@ -148,6 +148,17 @@ TEST_F(Authoring, OnlyStrictMakesAWarningFail) {
     EXPECT_EQ(sluarun({"run", "switch.lua", "--strict"}).status, 0);
 }
 
+TEST_F(Authoring, AScriptThatRearrangesItsGlobalsIsLeftInPeace) {
+    for (const std::string changes :
+         {"slurm, string, table, pairs, debug, io, package = nil",
+          "setmetatable(_G, {__index = function() error('no') end, __metatable = 1}) slurm = nil",
+          "package.loaded.x, n, _G[print], getmetatable('').__index = 0/0, 0/0, print, nil"}) {
+        script(gives("1") + teardown("return 0") + changes);
+        const Value report = json({"run", "switch.lua", "--steps", "0", "--trace", "--strict"});
+        EXPECT_EQ(column(report.at("calls"), "output"), "[] []") << changes;
+    }
+}
+
 TEST_F(Authoring, AWarningOutlivesTheCallThatCausedIt) {
     script(setup("local _ = job['nope'] os.execute('kill -KILL $PPID')"));
     const Value report = json({"run", "switch.lua"}, 1);

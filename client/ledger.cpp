@@ -110,7 +110,9 @@ void Ledger::cancel(RequestId id) {
     // A teardown that nobody waits for is still owed.
     if (!entry || !entry->answer)
         return;
-    entry->abandoned = true;
+    // The supervisor must still hear that a job has ended, even if its host no longer waits.
+    const auto* complete = as<request::CompleteJob>(*entry);
+    entry->abandoned = entry->sent || !complete || complete->only_if_owed;
     if (entry->sent)
         link_.send(encode(Request{.id = id, .body = request::Cancel{}}));
     else
@@ -137,8 +139,8 @@ void Ledger::answered(RequestId id, Reply::Body body) {
     if (refusal && refusal->retryable && !entry->abandoned)
         return wait(*entry, refusal->message);
     entry->abandoned = true;
-    if (refusal)
-        return fail(id, Ending::not_run, refusal->message);
+    if (refusal) // No teardown has failed, so there is no cause to drain.
+        return conclude(id, failure(entry->request, Ending::not_run, refusal->message, false));
     conclude(id, std::move(body));
     send_waiting(1); // There may be room now.
 }
@@ -146,15 +148,20 @@ void Ledger::answered(RequestId id, Reply::Body body) {
 void Ledger::connected(bool journalled) {
     connected_ = true;
     journalled_ = journalled;
+    connected_at_ = Clock::now();
     for (const RequestId id : ids_of(entries_))
         send(entries_.at(id));
 }
 
 void Ledger::disconnected(const ConnectFailure& cause) {
+    // One outage has one deadline, even if the supervisor comes and goes during it.
+    const bool is_new_outage = connected_ && Clock::now() - connected_at_ > std::chrono::seconds(1);
     connected_ = false;
     cause_ = cause.message;
     for (const RequestId id : ids_of(entries_)) {
         Entry& entry = entries_.at(id);
+        if (is_new_outage && entry.sent)
+            entry.deadline.reset();
         // A teardown may be repeated. A setup may be asked for again only where a journal knows
         // whether it has run, and nothing else at all.
         const bool repeatable = as<request::CompleteJob>(entry) ||

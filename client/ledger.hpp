@@ -68,6 +68,7 @@ private:
     std::unordered_multimap<std::uint32_t, RequestId> starts_;
     RequestId last_id_ = 0;
     std::string cause_ = "the supervisor has not answered";
+    std::chrono::steady_clock::time_point connected_at_;
     bool connected_ = false;
     bool journalled_ = false;
     bool closed_ = false;

@@ -35,19 +35,37 @@ inline constexpr std::int64_t configuring = 0x4000;
 inline constexpr std::int64_t completing = 0x8000;
 } // namespace job_state
 
-class JobRecord {
+/// Reads a record's bytes in place. It allocates nothing, so a Lua error may jump over it.
+class JobView {
 public:
-    using Entries = std::vector<std::pair<FieldId, Value>>;
+    /// The strings of a list, each ended by a NUL.
+    struct TextList {
+        std::string_view rest;
+        std::optional<std::string_view> next();
+    };
+    using Content = std::variant<std::monostate, std::int64_t, double, std::string_view, TextList>;
 
-    /// A null value unsets the field. The value must have the field's type.
-    void set(FieldId id, Value value);
-
-    /// As `set`, for a name and a value from outside, which are checked.
-    Result<> set_checked(std::string_view name, Value value);
-
-    bool has(FieldId id) const { return find(id) != nullptr; }
+    explicit JobView(std::string_view bytes) : bytes_(bytes) {}
 
     /// What a script reads: the field's value, or its unset value.
+    Content get(FieldId id) const;
+
+private:
+    std::string_view bytes_;
+};
+
+/// One flat buffer, since each call copies a record between three processes and reads little of it.
+class JobRecord {
+public:
+    /// A null value unsets the field. The value must have the field's type.
+    void set(FieldId id, const Value& value);
+
+    /// As `set`, for a name and a value from outside, which are checked.
+    Result<> set_checked(std::string_view name, const Value& value);
+
+    bool has(FieldId id) const;
+
+    /// As in JobView.
     Value get(FieldId id) const;
     std::int64_t integer(FieldId id) const;
     std::string_view text(FieldId id) const; // Empty if unset.
@@ -59,18 +77,20 @@ public:
     bool has_network() const { return !text("network").empty(); }
 
     /// The fields that are set, in the order of `job_fields`.
-    const Entries& entries() const { return entries_; }
+    std::vector<std::pair<FieldId, Value>> entries() const;
 
-    /// The fields that are set, by name. This is the form in which jobs are stored.
+    /// For messages and for JobView; not for storage.
+    const std::string& bytes() const { return bytes_; }
+    static std::optional<JobRecord> from_bytes(std::string_view bytes);
+
+    /// The fields that are set, by name.
     Value to_value() const;
     static Result<JobRecord> from_value(const Value& fields);
 
     bool operator==(const JobRecord&) const = default;
 
 private:
-    const Value* find(FieldId id) const;
-
-    Entries entries_;
+    std::string bytes_;
 };
 
 } // namespace sluarun

@@ -58,7 +58,7 @@ struct CompleteResult {
     int code = 0;        // slurm_success, slurm_eagain or slurm_error.
     bool drain = false;  // It failed, and `drain-on-failure` is on.
     std::string nodes;   // As the setup saw them.
-    std::string message; // The cause of a failure, on one line.
+    std::string message; // The cause of a failure, or why a success tore nothing down.
 };
 
 /// The script file as it is on disk now.

@@ -3,7 +3,7 @@
 namespace sluarun::wire {
 
 Writer::Writer() {
-    constexpr std::size_t usual_message_bytes = 512;
+    constexpr std::size_t usual_message_bytes = 1000;
     out_.reserve(usual_message_bytes);
     out_.resize(frame_header_bytes);
 }
@@ -25,11 +25,7 @@ void Writer::write(const Value& value) {
 }
 
 void Writer::write(const JobRecord& job) {
-    write(static_cast<std::uint8_t>(job.entries().size()));
-    for (const auto& [id, value] : job.entries()) {
-        write(id.index());
-        write(value);
-    }
+    write(job.bytes());
 }
 
 void Reader::read(Value& value) {
@@ -50,15 +46,10 @@ void Reader::read(Value& value) {
 }
 
 void Reader::read(JobRecord& job) {
-    for (auto count = bytes_.big_endian(1); count > 0 && bytes_.ok(); --count) {
-        const std::size_t index = bytes_.big_endian(1);
-        Value value;
-        read(value);
-        if (index < job_fields.size())
-            job.set(job_fields[index], std::move(value));
-        else
-            bytes_.fail("a message holds an unknown job field");
-    }
+    if (auto record = JobRecord::from_bytes(bytes_.take(bytes_.big_endian(4))))
+        job = std::move(*record);
+    else
+        bytes_.fail("a message holds a malformed job");
 }
 
 } // namespace sluarun::wire

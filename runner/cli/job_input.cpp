@@ -58,7 +58,7 @@ bool is_live(const JobRecord& job) {
     const std::int64_t state = job.integer("job_state");
     const std::int64_t base = state & job_state::base_mask;
     return base == job_state::running || base == job_state::suspended ||
-           (state & job_state::configuring) != 0;
+           (state & (job_state::configuring | job_state::completing)) != 0;
 }
 
 /// Without --job, `fallback` with the id that --job-id gives.
@@ -123,7 +123,7 @@ Result<InputJob> dry_run_job(const Arguments& arguments) {
         return job;
     if (made_up)
         size_to_nodes(job->record);
-    if (!job->record.has("job_id"))
+    if (job->record.job_id() == 0)
         job->record.set("job_id", made_up_job_id);
     job->record.set("job_state", job_state::running); // Its life starts over.
     return job;

@@ -47,6 +47,10 @@ void tell_setup(const Console& console, const Story& story) {
 }
 
 void tell_teardown(const Console& console, const std::string& name, const CompleteResult& result) {
+    if (result.code == slurm_success && !result.message.empty()) {
+        console.prose(formatted("Nothing was torn down for {}: {}.", name, result.message));
+        return;
+    }
     if (result.code == slurm_success) {
         console.prose(formatted("Tore down {}.", name), Tone::good);
         return;
@@ -127,7 +131,7 @@ Result<Report> command::complete(const Arguments& arguments, const Console& cons
     if (!story)
         return story.error();
     const std::string name = name_of(story->job.job_id(), story->job.sluid());
-    if (story->calls.empty())
+    if (story->calls.empty() && story->teardown->message.empty() && story->teardown->nodes.empty())
         console.prose(formatted("Nothing is set up for {}.", name));
     else
         tell_teardown(console, name, *story->teardown);

@@ -59,14 +59,15 @@ bool has_descendants() {
 
 class Child final : lua::Process {
 public:
-    Child(const Configure& configuration, lua::Interpreter& interpreter)
-        : configuration_(configuration), interpreter_(interpreter) {}
+    Child(const Configure& configuration, lua::Interpreter& interpreter, bool spare)
+        : configuration_(configuration), interpreter_(interpreter), spare_(spare) {}
 
     [[noreturn]] void live(Ready identity) {
         // A group of its own keeps a script's `kill 0` at home, and marks what it leaves behind.
         require(::setpgid(0, 0) == 0 && ::prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
         ::prctl(PR_SET_NAME, "sluarun-call");
-        warm_pages();
+        if (spare_)
+            warm_pages();
         interpreter_.enter_child(*this);
         channel_ = announce(identity);
         restore_defaults(configuration_);
@@ -116,6 +117,9 @@ private:
         const bool alone = !has_descendants();
         send(
             Finished{std::move(outcome), alone ? Next::exits_alone : Next::exits_leaving_programs});
+        // Exiting would take a core from the answer, so it waits until that has been passed on.
+        if (alone && spare_)
+            next_task();
         ::_exit(alone ? left_nothing_status : EXIT_FAILURE);
     }
 
@@ -133,14 +137,16 @@ private:
 
     const Configure& configuration_;
     lua::Interpreter& interpreter_;
+    bool spare_;
     Descriptor channel_;
     FrameReader frames_{max_task_bytes};
 };
 
 } // namespace
 
-void live_as_child(Ready identity, const Configure& configuration, lua::Interpreter& interpreter) {
-    Child(configuration, interpreter).live(identity);
+void live_as_child(Spawn order, ScriptId script, const Configure& configuration,
+                   lua::Interpreter& interpreter) {
+    Child(configuration, interpreter, order.spare).live({order.child, script});
 }
 
 } // namespace sluarun::forkserver

@@ -75,7 +75,7 @@ void ForkServer::read_orders() {
                            if (!packet->descriptors.empty())
                                preload(given.script, packet->descriptors.front());
                        },
-                       [&](Spawn given) { spawn(given.child); },
+                       [&](Spawn given) { spawn(given); },
                        [&](Stop given) { sweeper_.stop(given.child); },
                    },
                    *order);
@@ -92,11 +92,13 @@ void ForkServer::preload(ScriptId script, const Descriptor& source) {
     script_ = script;
 }
 
-void ForkServer::spawn(ChildId child) {
-    const pid_t pid = ::fork();
+void ForkServer::spawn(Spawn order) {
+    const ChildId child = order.child;
+    // With one thread there are no locks to take, and each would cost a page fault.
+    const pid_t pid = ::_Fork();
     if (pid == 0) {
         ::close(signals_.get());
-        live_as_child({child, script_}, configuration_, interpreter_);
+        live_as_child(order, script_, configuration_, interpreter_);
     }
     if (pid > 0)
         sweeper_.add(child, pid);

@@ -19,7 +19,7 @@ private:
     void read_signals();
     void read_orders();
     void preload(ScriptId script, const Descriptor& source);
-    void spawn(ChildId child);
+    void spawn(Spawn order);
     void tell(const News& news) const;
     void wind_down();
 

@@ -31,6 +31,7 @@ struct Preload {
 };
 struct Spawn {
     ChildId child = 0;
+    bool spare = false; // No call is waiting, so there is time to spend on a quick answer.
 };
 struct Stop {
     ChildId child = 0;

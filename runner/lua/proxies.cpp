@@ -8,32 +8,28 @@ namespace {
 
 constexpr int snapshot = lua_upvalueindex(1);
 
-void push_unset(lua_State* state, const JobField& field) {
-    if (!field.unset)
-        lua_pushnil(state);
-    else if (field.type == FieldType::number)
-        lua_pushnumber(state, static_cast<double>(*field.unset));
-    else
-        lua_pushinteger(state, *field.unset);
-}
-
-void push_copy_of_list(lua_State* state) {
+void push_list(lua_State* state, JobView::TextList texts) {
     lua_newtable(state);
-    for (lua_Integer index = 1; lua_rawgeti(state, -2, index) != LUA_TNIL; ++index)
+    for (lua_Integer index = 1; const auto text = texts.next(); ++index) {
+        push_text(state, *text);
         lua_rawseti(state, -2, index);
-    lua_pop(state, 1);
+    }
 }
 
-// A job's snapshot is indexed by the fields' numbers, so that their names need not be interned.
+// A job's snapshot is its record's bytes, so that only the fields that are read cost anything.
 int index_job(lua_State* state) {
     const JobField* field = find_job_field(luaL_checkstring(state, 2));
     if (!field)
         return 0;
-    const int type = lua_rawgeti(state, snapshot, FieldId(*field).index() + 1);
-    if (type == LUA_TNIL)
-        push_unset(state, *field);
-    else if (type == LUA_TTABLE)
-        push_copy_of_list(state);
+    const JobView job({lua_tostring(state, snapshot), lua_rawlen(state, snapshot)});
+    std::visit(Overloaded{
+                   [=](std::monostate) { lua_pushnil(state); },
+                   [=](std::int64_t integer) { lua_pushinteger(state, integer); },
+                   [=](double number) { lua_pushnumber(state, number); },
+                   [=](std::string_view text) { push_text(state, text); },
+                   [=](JobView::TextList texts) { push_list(state, texts); },
+               },
+               job.get(*field));
     return 1;
 }
 
@@ -53,11 +49,7 @@ void wrap(lua_State* state, lua_CFunction index) {
 }
 
 void push_job(lua_State* state, const JobRecord& job) {
-    lua_createtable(state, job_fields.size(), 0);
-    for (const auto& [id, value] : job.entries()) {
-        push_value(state, value);
-        lua_rawseti(state, -2, id.index() + 1);
-    }
+    push_text(state, job.bytes());
     wrap(state, index_job);
 }
 

@@ -20,6 +20,13 @@ void kill_tree(pid_t root) {
 
 } // namespace
 
+Sweeper::Sweeper(Duration kill_wait, Duration patience)
+    : kill_wait_(kill_wait), patience_(patience) {
+    // A shell that executes us may leave us its background jobs, or the reader of our log.
+    for (const pid_t inherited : own_children())
+        left_alone_.insert(inherited);
+}
+
 Sweeper::Sweep& Sweeper::sweep_of(ChildId child, pid_t pid) {
     const Sweep fresh{
         .report = {child, left_nothing}, .pid = pid, .reaped = pid == 0, .began = Clock::now()};
@@ -67,7 +74,7 @@ bool Sweeper::reap() {
     bool any = false;
     int status = 0;
     for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0; any = true) {
-        given_up_.erase(pid);
+        left_alone_.erase(pid);
         const auto child = children_.extract(pid);
         if (child && (status != left_nothing || sweeps_.contains(child.mapped()))) {
             Sweep& sweep = sweep_of(child.mapped(), pid);
@@ -111,7 +118,7 @@ std::vector<Swept> Sweeper::advance() {
     for (auto& [child, sweep] : sweeps_)
         sweep.strays.clear();
     for (const pid_t pid : listed)
-        if (!children_.contains(pid) && !given_up_.contains(pid))
+        if (!children_.contains(pid) && !left_alone_.contains(pid))
             assign(pid);
 
     std::vector<Swept> finished;
@@ -125,7 +132,7 @@ std::vector<Swept> Sweeper::advance() {
             std::ranges::for_each(left, kill_tree);
         if (!left.empty() && age >= patience_) {
             sweep.report.gave_up = true;
-            given_up_.insert(left.begin(), left.end());
+            left_alone_.insert(left.begin(), left.end());
             if (!sweep.reaped)
                 children_.erase(sweep.pid);
         }

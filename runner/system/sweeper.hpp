@@ -32,8 +32,8 @@ class Sweeper {
 public:
     using Clock = std::chrono::steady_clock;
 
-    /// `patience` bounds a whole sweep.
-    Sweeper(Duration kill_wait, Duration patience) : kill_wait_(kill_wait), patience_(patience) {}
+    /// `patience` bounds a whole sweep. Children that the owner has already are never strays.
+    Sweeper(Duration kill_wait, Duration patience);
 
     void add(ChildId child, pid_t pid) { children_.emplace(pid, child); }
 
@@ -67,7 +67,7 @@ private:
     Duration patience_;
     std::unordered_map<pid_t, ChildId> children_;
     std::unordered_map<ChildId, Sweep> sweeps_;
-    std::unordered_set<pid_t> given_up_;
+    std::unordered_set<pid_t> left_alone_;
 };
 
 } // namespace sluarun

@@ -38,7 +38,7 @@ Child::Child(Loop& loop, const Settings& settings, ForkServerLink& link, forkser
                        settings.unbuffered, *this),
       standard_error_(loop, std::move(descriptors.at(2)), Stream::standard_error,
                       settings.unbuffered, *this),
-      deadline_(loop), next_visit_(loop) {
+      deadline_(loop), next_visit_(loop), draining_(loop) {
     channel_.when_readable([this] { visit_channel(); });
 }
 
@@ -191,11 +191,19 @@ void Child::finish(State next) {
     state_ = next;
     deadline_.cancel();
     emit_log_records(true);
-    standard_output_.drain();
-    standard_error_.drain();
     Outcome outcome = std::move(*std::exchange(outcome_, std::nullopt));
     outcome.elapsed = Clock::now() - began_;
-    if (const auto done = std::exchange(handlers_.done, nullptr))
+    if (draining_.pending())
+        return; // A resident that dies just after its call has ended changes nothing about it.
+    standard_output_.seal();
+    standard_error_.seal();
+    answer_when_drained(std::move(outcome));
+}
+
+void Child::answer_when_drained(Outcome outcome) {
+    if (!standard_output_.drain() || !standard_error_.drain())
+        draining_.start({}, [this, outcome] { answer_when_drained(outcome); });
+    else if (const auto done = std::exchange(handlers_.done, nullptr))
         done(std::move(outcome));
 }
 

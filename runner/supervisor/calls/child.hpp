@@ -52,6 +52,7 @@ private:
     void emit_log_records(bool line_ended);
     void await_sweep();
     void finish(State next);
+    void answer_when_drained(Outcome outcome);
 
     const Settings& settings_;
     ForkServerLink& link_;
@@ -74,6 +75,7 @@ private:
     Clock::time_point began_;
     Timer deadline_;
     Timer next_visit_;
+    Timer draining_;
 };
 
 } // namespace sluarun

@@ -11,6 +11,9 @@ constexpr std::size_t spare_children = 2;
 // An order to kill must not wait behind thousands of orders to fork.
 constexpr std::size_t max_ordered = 16;
 
+// Long enough for an answer to reach its host.
+constexpr Duration tidy_delay = std::chrono::microseconds(200);
+
 } // namespace
 
 ChildPool::ChildPool(Loop& loop, const Settings& settings, Log& log, ForkServerOrigin origin,
@@ -38,7 +41,7 @@ void ChildPool::release(Child& child) {
 /// Closing descriptors and refilling the pool wait until the answer has gone out.
 void ChildPool::tidy_soon() {
     if (!tidy_.pending())
-        tidy_.start({}, [this] {
+        tidy_.start(waiting_ == 0 ? tidy_delay : Duration::zero(), [this] {
             for (const ChildId id : std::exchange(released_, {}))
                 children_.erase(id);
             spawn_up_to(waiting_ + spare_children);
@@ -58,7 +61,7 @@ void ChildPool::spawn_up_to(std::size_t wanted) {
     while (link_.running() && !back_off_.pending() && ordered_.size() < max_ordered &&
            ready_.size() + ordered_.size() < wanted) {
         ordered_.insert(++last_id_);
-        link_.order(forkserver::Spawn{last_id_});
+        link_.order(forkserver::Spawn{last_id_, waiting_ == 0});
     }
 }
 

@@ -11,7 +11,7 @@ OutputSource::OutputSource(Loop& loop, Descriptor pipe, Stream stream, bool unbu
 }
 
 void OutputSource::visit() {
-    if (sink_.congested())
+    if (sealed_ || sink_.congested())
         return next_visit_.start(congestion_pause, [this] { visit(); });
     for (int count = 0; count < records_per_round; ++count) {
         if (const auto record = cutter_.next()) {
@@ -28,7 +28,8 @@ void OutputSource::visit() {
     next_visit_.start({}, [this] { visit(); });
 }
 
-void OutputSource::drain() {
+void OutputSource::seal() {
+    sealed_ = true;
     // Only what is there now: a resident's programs may go on writing.
     int waiting = 0;
     ::ioctl(pipe_.get(), FIONREAD, &waiting);
@@ -37,8 +38,17 @@ void OutputSource::drain() {
         cutter_.feed(bytes);
         waiting = bytes.empty() ? 0 : waiting - static_cast<int>(bytes.size());
     }
-    while (const auto record = cutter_.next(true))
-        sink_.take(*record);
+}
+
+bool OutputSource::drain() {
+    constexpr int last_records_per_round = 16 * records_per_round;
+    for (int count = 0; sealed_ && count < last_records_per_round; ++count) {
+        if (const auto record = cutter_.next(true))
+            sink_.take(*record);
+        else
+            sealed_ = false;
+    }
+    return !sealed_;
 }
 
 } // namespace sluarun

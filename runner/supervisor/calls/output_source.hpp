@@ -27,8 +27,11 @@ class OutputSource {
 public:
     OutputSource(Loop& loop, Descriptor pipe, Stream stream, bool unbuffered, OutputSink& sink);
 
-    /// Hands over all that has been written so far, an unterminated last line included.
-    void drain();
+    /// Takes in all that has been written so far, and no more until `drain` has returned true.
+    void seal();
+
+    /// Hands over a share of that, at the end an unterminated last line. True once all is out.
+    bool drain();
 
 private:
     void visit();
@@ -37,6 +40,7 @@ private:
     RecordCutter cutter_;
     OutputSink& sink_;
     Timer next_visit_;
+    bool sealed_ = false;
 };
 
 } // namespace sluarun

@@ -58,7 +58,6 @@ void Connection::take(std::string_view payload) {
 void Connection::send(const Reply& reply) {
     if (closed_)
         return;
-    // What one round of the loop has to say goes out in one write.
     if (outbox_.unsent().empty())
         flush_soon_.start({}, [this] { flush(); });
     outbox_.add(encode(reply));
@@ -66,15 +65,23 @@ void Connection::send(const Reply& reply) {
         close("it does not read its replies");
 }
 
+void Connection::answer(const Reply& reply) {
+    send(reply);
+    if (!socket_full_)
+        flush();
+}
+
 bool Connection::congested() const {
     return !closed_ && outbox_.unsent().size() > congested_bytes;
 }
 
 void Connection::flush() {
+    flush_soon_.cancel();
     // A client that has gone is closed by `receive`, once its last requests have been read.
     const std::size_t sent = socket_.send(outbox_.unsent()).value_or(outbox_.unsent().size());
     outbox_.mark_sent(sent);
-    if (!outbox_.unsent().empty())
+    socket_full_ = !outbox_.unsent().empty();
+    if (socket_full_)
         socket_.when_writable([this] { flush(); });
     if (paused_ && !closed_)
         receive_soon_.start({}, [this] { receive(); });

@@ -18,7 +18,11 @@ public:
 
     Connection(Loop& loop, Descriptor socket, Handlers handlers);
 
+    /// Goes out with the next answer, or at the end of this round of the loop.
     void send(const Reply& reply);
+
+    /// Goes out now.
+    void answer(const Reply& reply);
 
     /// The client is behind with reading.
     bool congested() const;
@@ -34,6 +38,7 @@ private:
     FrameReader frames_;
     Outbox outbox_;
     bool greeted_ = false;
+    bool socket_full_ = false;
     bool paused_ = false;
     bool closed_ = false;
     Timer receive_soon_;

@@ -16,9 +16,10 @@ public:
     }
 
     void answer(Reply::Body body) override {
-        send(std::move(body));
-        if (const auto session = session_.lock())
+        if (const auto session = session_.lock()) {
+            session->connection_.answer({id_, std::move(body)});
             session->open_.erase(RequestId{id_});
+        }
     }
 
 private:

@@ -185,7 +185,7 @@ bool JournalFile::write(const JournalChanges& changes) {
         const RunSummary& summary = run->summary;
         return put.run(sluid, summary.job_id, to_string(summary.state), summary.nodes,
                        summary.since, summary.message, run->restart_count, run->submit_time,
-                       run->script_had_teardown, Blob{run->job}, Blob{run->jobinfo_frame});
+                       run->script_had_teardown, Blob{packed_job(*run)}, Blob{run->jobinfo_frame});
     };
     const auto write_script = [&](const auto& change) {
         const StoredScript& script = change.second;

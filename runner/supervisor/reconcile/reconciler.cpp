@@ -53,7 +53,7 @@ Clock::time_point beginning_of(const Inventory::Entry& entry) {
     return age >= Duration::zero() ? Clock::now() - age : Clock::time_point::min();
 }
 
-JobRecord job_of(const Finding& finding) {
+JobRecord job_named_by(const Finding& finding) {
     JobRecord job;
     job.set("job_id", finding.job_id);
     job.set("sluid", to_string(finding.sluid));
@@ -62,7 +62,7 @@ JobRecord job_of(const Finding& finding) {
 }
 
 StoredRun run_for(const Finding& finding, const Jobinfo& jobinfo) {
-    StoredRun run = make_stored_run(job_of(finding));
+    StoredRun run = make_stored_run(job_named_by(finding));
     run.summary.state = RunState::up;
     run.jobinfo_frame = *pack_jobinfo_frame(jobinfo);
     return run;
@@ -202,7 +202,7 @@ void Reconciler::tear_down(const Finding& orphan, const Jobinfo* inventory_jobin
     // Of several entries with one sluid, the first serves; the next search sees what is left.
     if (inventory_jobinfo && !driver_.job_of(orphan.sluid))
         desk_.recover(run_for(orphan, *inventory_jobinfo));
-    desk_.complete({.job = job_of(orphan)}, requester);
+    desk_.complete({.job = job_named_by(orphan)}, requester);
 }
 
 void Reconciler::finish() {

@@ -23,7 +23,6 @@ struct Run {
     Clock::time_point began;
     bool announced = false;
 
-    JobRecord job_at_start; // Until the setup runs.
     JobRecord job_at_end;
     CallId call = 0;
     Timer timer;

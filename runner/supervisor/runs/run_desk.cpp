@@ -43,13 +43,31 @@ Run* RunDesk::find(std::uint32_t job_id, Sluid sluid) {
     return latest;
 }
 
+std::optional<reply::Refused> RunDesk::contradiction(const JobRecord& job) const {
+    const auto holder = driver_.job_of(job.sluid());
+    if (!holder || holder == job.job_id() || job.job_id() == 0)
+        return std::nullopt;
+    return reply::Refused{
+        formatted("the sluid {} is that of job {}", to_string(job.sluid()), *holder)};
+}
+
+/// The run that has ended. A stale notice must not find the run that followed a requeue.
+Run* RunDesk::find_ended(const JobRecord& job) {
+    if (job.sluid() != Sluid::none || !job.has("restart_cnt"))
+        return find(job.job_id(), job.sluid());
+    Run* latest = nullptr;
+    for (const RunSerial serial : driver_.runs_of(job.job_id()))
+        if (Run* run = driver_.find(serial); !is_earlier_run(run->stored, job))
+            latest = run;
+    return latest;
+}
+
 void RunDesk::start(request::StartJob request, const RequesterPointer& requester) {
     const JobRecord& job = request.job;
     if (job.job_id() == 0)
         return requester->answer(reply::Refused{"the job has no job_id"});
-    if (const auto holder = driver_.job_of(job.sluid()); holder && holder != job.job_id())
-        return requester->answer(reply::Refused{
-            formatted("the sluid {} is that of job {}", to_string(job.sluid()), *holder)});
+    if (auto refusal = contradiction(job))
+        return requester->answer(std::move(*refusal));
 
     Run* latest = find(job.job_id(), Sluid::none);
     if (latest && is_same_run(latest->stored, job)) {
@@ -76,8 +94,7 @@ void RunDesk::open_run(request::StartJob request, const RequesterPointer& reques
     for (const RunSerial serial : older)
         driver_.tell(serial, RunEvent::end_requested);
 
-    Run& run = driver_.add(make_stored_run(job), {});
-    run.job_at_start = std::move(job);
+    Run& run = driver_.add(make_stored_run(std::move(job)), {});
     run.horizon = horizon;
     enlist(run, &Run::starters, requester);
     consider(run.serial);
@@ -126,9 +143,15 @@ void RunDesk::settled(std::uint32_t job_id, std::optional<NodeGate::Mark> mark) 
 }
 
 void RunDesk::complete(request::CompleteJob request, const RequesterPointer& requester) {
-    Run* run = find(request.job.job_id(), request.job.sluid());
-    if (!run)
-        return requester->answer(CompleteResult{.sluid = request.job.sluid()});
+    if (auto refusal = contradiction(request.job))
+        return requester->answer(std::move(*refusal));
+    Run* run = find_ended(request.job);
+    if (!run) {
+        const Run* other = find(request.job.job_id(), Sluid::none);
+        return requester->answer(CompleteResult{
+            .sluid = request.job.sluid(),
+            .message = other ? "its open run is " + to_string(other->stored.summary.sluid) : ""});
+    }
     if (request.only_if_owed && run->life.phase <= Phase::up)
         return requester->answer(reply::Refused{
             formatted("no teardown is owed: the run is {}", to_string(run->stored.summary.state))});
@@ -178,9 +201,11 @@ void RunDesk::forget(Sluid sluid, const RequesterPointer& requester) {
     if (advance(afterwards, RunEvent::forgotten, {}).empty())
         return requester->answer(reply::Refused{
             formatted("a call of the run {} is under way; wait for its end", to_string(sluid))});
-    const auto job = unpack_job(run->stored.job);
-    log_run(log_, LogLevel::info, "forget", run->stored, job ? owner_of(*job) : "?",
-            "dropped by an admin, without a teardown");
+    const auto job = job_of(run->stored);
+    StoredRun& stored = run->stored;
+    stored.summary.message = "dropped by an admin, without a teardown";
+    RunLogLine{"forget", stored.summary, stored.jobinfo_frame, job ? owner_of(*job) : "?"}.write(
+        log_);
     run->forgetters.push_back(requester);
     driver_.tell(run->serial, RunEvent::forgotten);
 }

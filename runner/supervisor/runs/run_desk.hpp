@@ -21,6 +21,8 @@ public:
 
 private:
     Run* find(std::uint32_t job_id, Sluid sluid);
+    Run* find_ended(const JobRecord& job);
+    std::optional<reply::Refused> contradiction(const JobRecord& job) const;
     void open_run(request::StartJob request, const RequesterPointer& requester);
     void enlist(Run& run, std::vector<RequesterPointer> Run::* list,
                 const RequesterPointer& requester);

@@ -184,9 +184,10 @@ void RunDriver::wait(Run& run, Duration delay) {
 }
 
 void RunDriver::run_setup(Run& run) {
-    const std::string owner = owner_of(run.job_at_start);
+    const JobRecord& job = std::get<JobRecord>(run.stored.job);
+    const std::string owner = owner_of(job);
     run.call = script_.source().submit({
-        .call = call_for(run, setup_invocation(std::exchange(run.job_at_start, {}))),
+        .call = call_for(run, setup_invocation(job)),
         .audience = std::make_shared<RunAudience>(run.starters),
         .expires = true,
         .starting =
@@ -213,16 +214,16 @@ void RunDriver::setup_ended(Run& run, std::string_view owner, const Outcome& out
                         .teardown_needed = verdict.teardown_needed,
                         .ending = outcome.ending,
                         .message = run.stored.summary.message};
-    log_run(log_, verdict.succeeded ? LogLevel::info : LogLevel::error, "setup", run.stored, owner,
-            verdict.succeeded ? "ok" : run.stored.summary.message);
+    const RunLogLine line{"setup", run.stored.summary, run.stored.jobinfo_frame, owner};
 
     const RunEvent unmanaged =
         verdict.teardown_needed ? RunEvent::setup_left_unknown : RunEvent::setup_left_nothing;
     tell(run.serial, managed ? RunEvent::setup_gave_jobinfo : unmanaged);
+    line.write(log_);
 }
 
 void RunDriver::run_teardown(Run& run) {
-    auto job = unpack_job(run.stored.job);
+    auto job = sluarun::job_of(run.stored);
     const auto jobinfo = unpack_jobinfo_frame(run.stored.jobinfo_frame);
     if (!job || !jobinfo)
         return teardown_ended(run, "?",
@@ -256,9 +257,9 @@ void RunDriver::teardown_ended(Run& run, std::string_view owner, const Outcome& 
                    : held                               ? " (EAGAIN), with no retries left"
                           : " (EAGAIN), which is not retried unless the nodes are held";
     }
-    log_run(log_, message.empty() ? LogLevel::info : LogLevel::error, "teardown", run.stored, owner,
-            message.empty() ? "ok" : message);
+    const RunLogLine line{"teardown", run.stored.summary, run.stored.jobinfo_frame, owner};
     tell(run.serial, event_of_teardown(outcome));
+    line.write(log_);
 }
 
 void RunDriver::answer_start(Run& run) {
@@ -275,7 +276,8 @@ void RunDriver::answer_complete(Run& run) {
                                 .code = failed ? run.teardown_code : slurm_success,
                                 .drain = failed && settings_.drain_on_failure,
                                 .nodes = summary.nodes,
-                                .message = failed ? summary.message : ""};
+                                .message =
+                                    failed || !run.forgetters.empty() ? summary.message : ""};
     for (const RequesterPointer& completer : std::exchange(run.completers, {}))
         completer->answer(result);
 }

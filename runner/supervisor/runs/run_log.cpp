@@ -42,15 +42,16 @@ std::string owner_of(const JobRecord& job) {
     return job.has("user_id") ? std::to_string(job.integer("user_id")) : "?";
 }
 
-void log_run(Log& log, LogLevel level, std::string_view what, const StoredRun& run,
-             std::string_view owner, std::string_view result) {
+void RunLogLine::write(Log& log) const {
+    const LogLevel level = run.message.empty() ? LogLevel::info : LogLevel::error;
     if (!log.wants(level))
         return;
-    const std::string_view nodes = run.summary.nodes;
+    const std::string_view nodes = run.nodes;
     log.note(level, formatted("{} JobId={} sluid={} user={} nodes={}{} jobinfo={}: {}", what,
-                              run.summary.job_id, to_string(run.summary.sluid), owner,
-                              nodes.substr(0, longest), nodes.size() > longest ? "..." : "",
-                              jobinfo_text(run.jobinfo_frame, log.goes_to_host()), result));
+                              run.job_id, to_string(run.sluid), owner, nodes.substr(0, longest),
+                              nodes.size() > longest ? "..." : "",
+                              jobinfo_text(jobinfo_frame, log.goes_to_host()),
+                              run.message.empty() ? "ok" : run.message));
 }
 
 } // namespace sluarun

@@ -9,7 +9,14 @@ namespace sluarun {
 /// The job's owner, as the line names it.
 std::string owner_of(const JobRecord& job);
 
-void log_run(Log& log, LogLevel level, std::string_view what, const StoredRun& run,
-             std::string_view owner, std::string_view result);
+/// Has its own copies, so that it can be written after the answer, when the run may be gone.
+struct RunLogLine {
+    std::string_view what;
+    RunSummary run; // With a message, the line is an error.
+    std::string jobinfo_frame;
+    std::string_view owner;
+
+    void write(Log& log) const;
+};
 
 } // namespace sluarun

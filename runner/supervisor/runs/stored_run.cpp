@@ -1,5 +1,6 @@
 #include "runner/supervisor/runs/stored_run.hpp"
 
+#include "protocol/hostlist.hpp"
 #include "protocol/pack.hpp"
 
 namespace sluarun {
@@ -7,6 +8,18 @@ namespace {
 
 std::optional<std::int64_t> integer_if_set(const JobRecord& job, FieldId field) {
     return job.has(field) ? std::optional(job.integer(field)) : std::nullopt;
+}
+
+bool are_same_nodes(std::string_view one, std::string_view other) {
+    if (one == other)
+        return true;
+    auto ours = expand_hostlist(one);
+    auto theirs = expand_hostlist(other);
+    if (!ours || !theirs)
+        return false;
+    std::ranges::sort(*ours);
+    std::ranges::sort(*theirs);
+    return *ours == *theirs;
 }
 
 void append_field(std::string& out, FieldId id, const Value& value) {
@@ -18,7 +31,7 @@ void append_field(std::string& out, FieldId id, const Value& value) {
 
 } // namespace
 
-StoredRun make_stored_run(const JobRecord& job) {
+StoredRun make_stored_run(JobRecord job) {
     const auto now = std::chrono::system_clock::now().time_since_epoch();
     return {.summary = {.sluid = job.sluid(),
                         .job_id = job.job_id(),
@@ -26,12 +39,14 @@ StoredRun make_stored_run(const JobRecord& job) {
                         .since = std::chrono::floor<std::chrono::milliseconds>(now).count()},
             .restart_count = integer_if_set(job, "restart_cnt"),
             .submit_time = integer_if_set(job, "submit_time"),
-            .job = pack_job(job)};
+            .job = std::move(job)};
 }
 
-std::string pack_job(const JobRecord& job) {
+std::string packed_job(const StoredRun& run) {
+    if (const auto* packed = std::get_if<std::string>(&run.job))
+        return *packed;
     std::string out;
-    for (const auto& [id, value] : job.entries()) {
+    for (const auto& [id, value] : std::get<JobRecord>(run.job).entries()) {
         // One pair an element: a list with an entry for each node may exceed the format's limit.
         if (const auto* list = value.as<List>(); list && !list->empty())
             for (const Value& element : *list)
@@ -42,11 +57,13 @@ std::string pack_job(const JobRecord& job) {
     return out;
 }
 
-Result<JobRecord> unpack_job(std::string_view bytes) {
+Result<JobRecord> job_of(const StoredRun& run) {
+    if (const auto* record = std::get_if<JobRecord>(&run.job))
+        return *record;
     JobRecord job;
     List elements;
     const JobField* list_field = nullptr;
-    ByteReader reader(bytes);
+    ByteReader reader(std::get<std::string>(run.job));
     while (reader.remaining() > 0) {
         const JobField* field = find_job_field(unpack_string(reader).value_or(""));
         Value value = unpack(reader);
@@ -54,7 +71,7 @@ Result<JobRecord> unpack_job(std::string_view bytes) {
             list_field = field;
             elements.push_back(std::move(value));
         } else if (field) {
-            job.set(*field, std::move(value));
+            job.set(*field, value);
         }
     }
     if (list_field)
@@ -71,7 +88,7 @@ bool is_same_run(const StoredRun& run, const JobRecord& job) {
     };
     return run.restart_count.value_or(0) == job.integer("restart_cnt") &&
            agrees(run.submit_time, integer_if_set(job, "submit_time")) &&
-           (!job.has("nodes") || run.summary.nodes == job.text("nodes"));
+           (!job.has("nodes") || are_same_nodes(run.summary.nodes, job.text("nodes")));
 }
 
 bool is_earlier_run(const StoredRun& run, const JobRecord& job) {

@@ -12,21 +12,21 @@ struct StoredRun {
     std::optional<std::int64_t> submit_time;
     bool script_had_teardown = true; // At the time of the setup.
 
-    // Both stay packed until they are needed, so that a large journal opens quickly.
-    std::string job;
+    // What the journal held stays packed until it is needed, so that a large one opens quickly.
+    std::variant<JobRecord, std::string> job;
     std::string jobinfo_frame{'\0'};
 };
 
-StoredRun make_stored_run(const JobRecord& job);
+StoredRun make_stored_run(JobRecord job);
 
 /// Pairs of a field's name and its value, in Slurm's pack format, which no release of ours changes.
-std::string pack_job(const JobRecord& job);
-Result<JobRecord> unpack_job(std::string_view bytes);
+std::string packed_job(const StoredRun& run);
+Result<JobRecord> job_of(const StoredRun& run);
 
 /// Whether a start for `job` repeats the one that began `run`, which is of the same job id.
 bool is_same_run(const StoredRun& run, const JobRecord& job);
 
-/// Whether a start for `job` is a stale one, from before the requeue that led to `run`.
+/// Whether a request about `job` is a stale one, from before the requeue that led to `run`.
 bool is_earlier_run(const StoredRun& run, const JobRecord& job);
 
 /// The job as its teardown sees it: the setup's record, brought up to date from `now`.

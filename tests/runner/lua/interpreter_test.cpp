@@ -214,7 +214,8 @@ TEST(Memory, ItCanRunOutAtAnyPointOfACall) {
             return 0, slurm.from_yaml(slurm.to_json(sluarun.hostlist(job.nodes)))
         end)";
     JobRecord job;
-    job.set("nodes", "n[1-9]");
+    job.set("nodes", "n[1-40]");
+    job.set("comment", std::string(2000, 'x'));
     std::set<bool> seen;
     for (int room = 0; room < 8000; room += 40) {
         Script script(text, 256 * kibibyte);

@@ -73,6 +73,26 @@ TEST_F(Runs, ARequeuedJobsOlderRunIsTornDownFirstAndAStaleStartIsRefused) {
     EXPECT_THAT(notes(), ElementsAre("setup 1", "teardown 1", "done", "setup 1"));
 }
 
+TEST_F(Runs, NoStaleOrContradictoryRequestEndsALiveRun) {
+    open_noting();
+    JobRecord job = make_job(1, "n[1-2]");
+    job.set("restart_cnt", 1);
+    const Sluid sluid = start(job).get().sluid;
+    start(make_job(2)).get();
+    job.set("nodes", "n2,n1");
+    EXPECT_EQ(start(job).get().sluid, sluid);
+
+    job.set("restart_cnt", 0);
+    EXPECT_EQ(complete(job).get().message, "its open run is " + to_string(sluid));
+    JobRecord confused = make_job(2);
+    confused.set("sluid", to_string(sluid));
+    complete(confused);
+    EXPECT_THAT(start(confused).get().message, HasSubstr("is that of job 1"));
+    for (const RunDetail& run : runs())
+        EXPECT_EQ(run.summary.state, RunState::up);
+    EXPECT_THAT(notes(), ElementsAre("setup 1", "setup 2"));
+}
+
 TEST_F(Runs, AJobThatEndsDuringItsSetupHoldsItsNodesAndIsTornDownAfterIt) {
     open_noting("sluarun.attempt == 1 and slurm.EAGAIN or 0");
     const auto started = start(slow_in("setup", make_job(1)));

@@ -45,7 +45,7 @@ TEST(StoredRun, KeepsAJobWithMoreListEntriesThanOneValueMayHave) {
     job.set("gres_detail_str", List(100'000, "gpu:1"));
     job.set("comment", "not UTF-8: \xff");
     job.set("billable_tres", 2.5);
-    EXPECT_TRUE(*unpack_job(pack_job(job)) == job);
+    EXPECT_TRUE(*job_of({.job = packed_job(make_stored_run(job))}) == job);
 }
 
 class Orphans : public ::testing::Test {

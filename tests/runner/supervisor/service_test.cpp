@@ -103,6 +103,33 @@ TEST_F(Service, SigtermLosesNothing) {
     EXPECT_TRUE(noted("teardown 1") && noted("teardown 99"));
 }
 
+TEST_F(Service, HearsOfAJobsEndThoughTheHostStoppedWaitingWhileItWasAway) {
+    serve();
+    start(make_job(1)).get();
+    service->signal(SIGTERM);
+    service->wait();
+    ASSERT_TRUE(logged("no supervisor at"));
+    const auto ended = complete(make_job(1));
+    client->flush();
+    EXPECT_EQ(ended.get().code, -1);
+    serve();
+    EXPECT_TRUE(noted("teardown 1"));
+}
+
+TEST_F(Service, LeavesAloneTheChildrenThatItInherited) {
+    Launch wrapped = launch();
+    wrapped.arguments.insert(wrapped.arguments.begin(),
+                             {"sh", "-c", "sleep 100 & exec \"$@\"", "-"});
+    service.emplace(wrapped);
+    open();
+    start(make_job(1)).get();
+    const pid_t inherited = process_named("sleep");
+    service->signal(SIGTERM);
+    service->wait();
+    EXPECT_THAT(descendants_named("sleep"), ElementsAre(inherited));
+    ::kill(inherited, SIGKILL);
+}
+
 TEST_F(Service, SighupReopensTheLog) {
     serve();
     fs::rename(scratch.path("log"), scratch.path("log.1"));

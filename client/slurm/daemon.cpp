@@ -35,7 +35,7 @@ SlurmConfig SlurmConfig::current() {
             .state_save_location = text_of(slurm_conf.state_save_location),
             .spool_pattern = text_of(slurm_conf.slurmd_spooldir),
             .process_tracker = text_of(slurm_conf.proctrack_type),
-            .has_epilog = slurm_conf.epilog != nullptr,
+            .has_prolog_or_epilog = slurm_conf.prolog || slurm_conf.epilog,
             .defers_scheduling =
                 ::strcasestr(text_of(slurm_conf.sched_params).c_str(), "defer") != nullptr};
 }

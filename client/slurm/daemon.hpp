@@ -18,7 +18,7 @@ struct SlurmConfig {
     std::string state_save_location;
     std::string spool_pattern;
     std::string process_tracker;
-    bool has_epilog = false;
+    bool has_prolog_or_epilog = false;
     bool defers_scheduling = false;
 
     /// Not while the daemon may be rereading the file.

@@ -57,12 +57,14 @@ private:
     void consider_draining(const NodeState& node, DrainCause cause) {
         const bool foreign = cause.kind == Kind::foreign;
         const bool held = holder_of_.contains(node.name);
+        // On a node that is in service, a reason is only a note on a coming reboot.
+        const std::string note = foreign ? std::string(between_notes) + node.reason : "";
         if (const auto fault = new_fault(node))
-            change(node, Action::drain, foreign ? "" : *fault);
-        else if (held && (node.down || foreign)) // It may come back at any moment.
+            change(node, Action::drain, foreign && node.down ? "" : *fault + note);
+        else if (held && node.down) // It may come back at any moment.
             plan_.unsettled.insert(node.name);
         else if (held)
-            change(node, Action::drain, hold_reason(holder_of_[node.name]));
+            change(node, Action::drain, hold_reason(holder_of_[node.name]) + note);
     }
 
     void consider_our_drain(const NodeState& node, DrainCause cause, bool claimed) {
@@ -85,7 +87,11 @@ private:
     }
 
     void mark(const NodeState& node, const std::string& reason) {
-        if (node.reason != reason)
+        if (amounts_to(node.reason, reason))
+            return;
+        if (node.completing) // We might overwrite its Epilog's reason, and later undo that drain.
+            plan_.unsettled.insert(node.name);
+        else
             change(node, Action::drain, reason);
     }
 

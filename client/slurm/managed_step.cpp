@@ -18,6 +18,15 @@ bool was_cut_off(const Outcome& outcome) {
            outcome.ending == Ending::not_run;
 }
 
+/// A drain that the controller would undo is replaced. Anyone else's keeps its reason.
+Result<> drain_this_node(const std::string& reason) {
+    const auto node = load_node(node_name());
+    if (node && node->drained && !node->pinned &&
+        DrainCause::of(node->reason).kind == DrainCause::Kind::foreign)
+        return {};
+    return change_nodes({node_name()}, {NodeChange::Action::drain, reason}, persist_on_node);
+}
+
 } // namespace
 
 ManagedStep::ManagedStep(SlurmConfig config, std::uint32_t job_id, StepKind kind, ManagedJob job)
@@ -73,9 +82,7 @@ void ManagedStep::postfini() {
 
     const std::string reason = postfini_reason(step_.job_id, describe(outcome));
     log(LogLevel::error, formatted("draining this node: {}", reason));
-    const auto drained =
-        change_nodes({node_name()}, {NodeChange::Action::drain, reason}, persist_on_node);
-    if (!drained)
+    if (const auto drained = drain_this_node(reason); !drained)
         log(LogLevel::error, drained.error().message);
 }
 

@@ -95,6 +95,19 @@ Result<std::vector<NodeState>> list_nodes() {
     return listed;
 }
 
+Result<NodeState> load_node(std::string name) {
+    node_info_msg_t* answer = nullptr;
+    const auto request = [&] {
+        return ::slurm_load_node_single(&answer, name.data(), everything_here);
+    };
+    if (const auto asked = ask("load the node", request); !asked)
+        return asked.error();
+    const Nodes nodes(answer, ::slurm_free_node_info_msg);
+    if (nodes->record_count == 0 || !nodes->node_array->name)
+        return Error{"cannot load the node: the controller has no such record"};
+    return state_of(*nodes->node_array);
+}
+
 Result<> change_nodes(const NodeNames& nodes, NodeChange change, const Persistence& persist) {
     const bool draining = change.action == NodeChange::Action::drain;
     std::string names = comma_separated(nodes);

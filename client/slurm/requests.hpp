@@ -21,6 +21,7 @@ Result<> set_admin_comment(std::uint32_t job_id, std::string text, const Persist
 
 Result<std::vector<ListedJob>> list_jobs();
 Result<std::vector<NodeState>> list_nodes();
+Result<NodeState> load_node(std::string name);
 Result<> change_nodes(const NodeNames& nodes, NodeChange change, const Persistence& persist = {});
 
 /// A hostlist of exactly these.

@@ -14,7 +14,38 @@ std::string_view variable(char** variables, std::string_view name_and_equals) {
     return {};
 }
 
+/// Looks up symbols that are of use only all together.
+struct Binder {
+    const char* missing = nullptr;
+
+    template <typename T>
+    void operator()(T*& pointer, const char* name) {
+        pointer = daemon_symbol<T>(name);
+        if (!pointer)
+            missing = name;
+    }
+};
+
 } // namespace
+
+std::optional<Slurmctld::RebootNotes> Slurmctld::RebootNotes::bind() {
+    RebootNotes bound;
+    Binder need;
+    need(bound.any_reboot_awaited, "want_nodes_reboot");
+    need(bound.nodes_in_service, "avail_node_bitmap");
+    need(bound.index_of, "node_name_get_inx");
+    need(bound.has, "bit_test");
+    need(bound.find, "find_node_record");
+    need(bound.add_to_reason, "set_node_reboot_reason");
+    return need.missing ? std::nullopt : std::optional(bound);
+}
+
+void Slurmctld::RebootNotes::add(char* node, char* reason) const {
+    if (!*any_reboot_awaited || !*nodes_in_service)
+        return;
+    if (const int index = index_of(node); index >= 0 && has(*nodes_in_service, index) != 0)
+        add_to_reason(find(node), reason);
+}
 
 bool Slurmctld::is_this_process() {
     const auto running_in_slurmctld = daemon_symbol<bool()>("running_in_slurmctld");
@@ -23,25 +54,21 @@ bool Slurmctld::is_this_process() {
 
 Result<Slurmctld> Slurmctld::bind(bool defers_scheduling) {
     Slurmctld bound;
-    const char* missing = nullptr;
-    const auto need = [&]<typename T>(T*& pointer, const char* name) {
-        pointer = daemon_symbol<T>(name);
-        if (!pointer)
-            missing = name;
-    };
+    Binder need;
     need(bound.control_time_, "control_time");
     need(bound.job_variables_, "job_common_env_vars");
     need(bound.free_variables_, "env_array_free");
     need(bound.drain_nodes_, "drain_nodes");
     bound.is_node_down_ = daemon_symbol<bool(char*)>("is_node_down");
+    bound.reboot_notes_ = RebootNotes::bind();
     if (!defers_scheduling)
         bound.schedule_now_ = daemon_symbol<void(bool)>("schedule");
     bound.schedule_soon_ = daemon_symbol<void()>("queue_job_scheduler");
     // 22.05 hands no callbacks to a plugin that a reconfigure has added.
     bound.callbacks_ = {daemon_symbol<Callback>("prep_prolog_slurmctld_callback"),
                         daemon_symbol<Callback>("prep_epilog_slurmctld_callback")};
-    if (missing)
-        return Error{formatted("this slurmctld does not export {}", missing)};
+    if (need.missing)
+        return Error{formatted("this slurmctld does not export {}", need.missing)};
     return bound;
 }
 
@@ -65,6 +92,9 @@ void Slurmctld::drain(const NodeNames& nodes, std::string reason, uid_t by) cons
     for (std::string node : nodes)
         if (!is_node_down_ || !is_node_down_(node.data()))
             up.push_back(std::move(node));
+    if (reboot_notes_)
+        for (std::string& node : up)
+            reboot_notes_->add(node.data(), reason.data());
     if (!up.empty())
         drain_nodes_(comma_separated(up).data(), reason.data(), by);
 }

@@ -10,8 +10,10 @@
 
 namespace sluarun::slurm {
 
-/// Slurm's job_record_t, whose layout is private.
+// Slurm's job_record_t, node_record_t and bitstr_t, whose layouts are private.
 struct OpaqueJob;
+struct OpaqueNode;
+struct OpaqueBitmap;
 
 /// What a prolog or epilog can learn under the controller's locks.
 struct JobNotice {
@@ -44,12 +46,27 @@ public:
     void answer_epilog(std::uint32_t job_id) const;
 
 private:
+    /// A node that awaits a reboot has a reason while it is in service, and a drain keeps that. So
+    /// ours is added to it, or we could never tell that the drain was ours.
+    struct RebootNotes {
+        bool* any_reboot_awaited = nullptr;
+        OpaqueBitmap** nodes_in_service = nullptr;
+        int (*index_of)(char* name) = nullptr;
+        int (*has)(OpaqueBitmap*, std::int64_t index) = nullptr;
+        OpaqueNode* (*find)(char* name) = nullptr;
+        void (*add_to_reason)(OpaqueNode*, char* text) = nullptr;
+
+        static std::optional<RebootNotes> bind();
+        void add(char* node, char* reason) const;
+    };
+
     Callbacks callbacks_{};
     std::time_t* control_time_ = nullptr;
     char** (*job_variables_)(OpaqueJob*, bool is_complete) = nullptr;
     void (*free_variables_)(char**) = nullptr;
     int (*drain_nodes_)(char* nodes, char* reason, std::uint32_t uid) = nullptr;
     bool (*is_node_down_)(char* name) = nullptr;
+    std::optional<RebootNotes> reboot_notes_;
     void (*schedule_now_)(bool full_queue) = nullptr;
     void (*schedule_soon_)() = nullptr;
 };

@@ -49,9 +49,9 @@ bool Term::job_ends(const JobNotice& notice) {
         const NodeNames nodes = node_names(notice.nodes);
         keeper_.edit([&](DrainBook& book) { book.hold(notice.job_id, nodes); });
         site_.slurmctld.drain(nodes, hold_reason(notice.job_id), site_.config.slurm_user);
-        if (site_.config.has_epilog && !std::exchange(has_warned_of_epilog_, true))
-            log(LogLevel::info, "Slurm ignores a failed Epilog on a node that is held for a "
-                                "teardown; an Epilog that fails must drain the node itself");
+        if (site_.config.has_prolog_or_epilog && !std::exchange(has_warned_of_epilog_, true))
+            log(LogLevel::info, "Slurm ignores a failed Prolog or Epilog on a node that is held "
+                                "for a teardown; one that fails must drain the node itself");
     }
     untold_ends_.insert(end.turn);
     workers_.post([this, end] { tear_down(end); });

@@ -7,9 +7,10 @@
 namespace sluarun::slurm {
 namespace {
 
-bool is_running(const JobRecord& job) {
+bool has_its_nodes(const JobRecord& job) {
     const std::int64_t state = job.integer("job_state");
-    return (state & job_state::base_mask) == job_state::running &&
+    const std::int64_t base = state & job_state::base_mask;
+    return (base == job_state::running || base == job_state::suspended) &&
            (state & job_state::completing) == 0;
 }
 
@@ -31,7 +32,7 @@ void Term::set_up(std::uint32_t job_id, Turn turn) {
     if (!job)
         return finish_start(job_id, job.error(), true);
     // Slurm calls the prolog from a thread of its own, so even the epilog can come first.
-    if (!is_running(*job)) {
+    if (!has_its_nodes(*job)) {
         std::unique_lock lock(mutex_);
         starts_[job_id].job_has_ended = true;
         lock.unlock();
@@ -87,7 +88,7 @@ Result<> Term::rewrite_comment(std::uint32_t job_id, std::optional<std::string> 
     const auto job = load_job(job_id, Detail::without, persistence());
     if (!job)
         return job.error();
-    if (!is_running(*job) || is_over())
+    if (!has_its_nodes(*job) || is_over())
         return {};
     AdminComment comment = AdminComment::parse(job->text("admin_comment"));
     comment.our_part = std::move(our_part);

@@ -168,6 +168,10 @@ void Cluster::stop_controller(Controller which, int signal) {
     controller.reset();
 }
 
+void Cluster::boot(const std::string& node_name) {
+    daemons_.emplace_back(command("root", "exec slurmd -D -b -N " + node_name));
+}
+
 JobId Cluster::wait_until_state_is_saved() {
     const std::string mark = formatted("mark-{}-", ++marks_);
     const JobId job = submit("--hold --job-name=" + mark);

@@ -44,6 +44,9 @@ protected:
     void start_controller(Controller which);
     void stop_controller(Controller which, int signal);
 
+    /// Replaces the node's slurmd with one that reports a reboot.
+    void boot(const std::string& node_name);
+
     /// Slurm saves its jobs seconds late. Returns the held job that served as a mark.
     JobId wait_until_state_is_saved();
 

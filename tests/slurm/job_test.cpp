@@ -125,6 +125,21 @@ TEST_F(Jobs, ThatEndDuringSetupHoldTheirNodesUntilItIsUndone) {
     EXPECT_EQ(output_of(requeued), secret_of(requeued, 1) + "\n");
 }
 
+TEST_F(Jobs, ThatAreSuspendedDuringSetupStillGetTheirJobinfo) {
+    start({.fabric_flags = {"steps"}});
+    const JobId job = submit("--network=setup=gate -w n1");
+    ASSERT_BECOMES(calls_for(job), "setup");
+    as_admin(formatted("scontrol suspend {}", job));
+    open_gate(job);
+    ASSERT_BECOMES(field_of(job, "admin_comment"), StartsWith("[sluarun:"));
+    as_admin(formatted("scontrol resume {}", job));
+    EXPECT_EQ(as_owner(formatted("srun --jobid={} printenv SECRET", job)).out,
+              secret_of(job) + "\n");
+    as_owner(formatted("scancel {}", job));
+    ASSERT_TRUE(comes_to_rest());
+    EXPECT_EQ(calls_for(job), "setup teardown");
+}
+
 TEST_F(Jobs, ThatAreRequeuedWhileRunningGetANewRunAndNeverTheOldJobinfo) {
     start({.fabric_flags = {"steps"}});
     const std::string script =
@@ -270,6 +285,22 @@ TEST_F(Steps, FailOrDrainAsTheirFunctionsSay) {
     as_admin("scontrol update node=n3 state=resume");
     ASSERT_TRUE(comes_to_rest());
     EXPECT_EQ(step_calls_for(job_named("slow"), "n2"), whole_step);
+}
+
+TEST_F(Steps, WhosePostfiniFailsReplaceAHoldButNotAnAdminsReason) {
+    start({.fabric_flags = {"steps", "block"}});
+    const JobId holder = submit_lasting("--network=teardown=gate -w n1");
+    const JobId job = submit("--network=postfini=fail -N2 -w n[1-2]",
+                             "srun sh -c 'echo started; until [ -e go ]; do sleep 0.2; done'");
+    ASSERT_BECOMES(output_of(holder) + output_of(job), "started\nstarted\nstarted\n");
+    end_job(holder);
+    ASSERT_BECOMES(calls_for(holder), "setup teardown");
+    as_admin("scontrol update node=n2 state=drain reason='bad disk' && touch go");
+    ASSERT_BECOMES(node("n1"), StartsWith("drained: sluarun failed: postfini"));
+    open_gate(holder);
+    ASSERT_BECOMES(state_of(holder) + state_of(job), "COMPLETEDCOMPLETED");
+    EXPECT_THAT(node("n1"), StartsWith("drained: sluarun failed: postfini"));
+    EXPECT_EQ(node("n2"), "drained: bad disk");
 }
 
 TEST_F(Steps, GetTheirPostfiniEvenIfTheResidentChildWasKilled) {

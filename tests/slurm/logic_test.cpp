@@ -230,7 +230,8 @@ TEST_F(Book, HoldsANodeUntilItsLastHolderIsDoneEvenIfItIsResumed) {
 
 TEST_F(Book, NeverTouchesAnotherDrain) {
     for (const std::string reason :
-         {"bad disk", "sluarun hold: mine", "sluarun failed: postfini of JobId=1: no"}) {
+         {"bad disk", "sluarun hold: mine", "sluarun failed: postfini of JobId=1: no",
+          "sluarun failed: postfini of JobId=1: a : sluarun hold: teardown of JobId=1"}) {
         drain(reason);
         book.runs_known({});
         book.hold(1, {"n1"});
@@ -339,6 +340,32 @@ TEST_F(Book, GivesANodeThatWentDownOrAwaitsARebootBackToSlurm) {
     node.down = node.unresponsive = true;
     EXPECT_EQ(settle(), "in service");
     EXPECT_EQ(node.reason, not_responding);
+}
+
+TEST_F(Book, KnowsItsDrainsAmongSlurmsNotesOnAReboot) {
+    book.runs_known({});
+    book.hold(1, {"n1"});
+    drain("new kernel : " + hold_reason(1) + " : reboot issued");
+    EXPECT_THAT(settle(), HasSubstr("new kernel"));
+    book.release(1);
+    EXPECT_EQ(settle(), "in service");
+
+    node.reason = "new kernel";
+    book.run_changed(run(2, RunState::failed));
+    EXPECT_EQ(settle(), teardown_reason(2, "no") + " : new kernel");
+    close(2);
+    EXPECT_EQ(settle(), "in service");
+}
+
+TEST_F(Book, RewritesNoReasonWhileAnEpilogMayBeGivingItsOwn) {
+    book.hold(1, {"n1"});
+    book.hold(2, {"n1"});
+    settle();
+    node.completing = true;
+    book.release(1);
+    EXPECT_EQ(settle(), hold_reason(1));
+    node.completing = false;
+    EXPECT_EQ(settle(), hold_reason(2));
 }
 
 TEST_F(Book, HoldsANodeThatIsDownOnlyOnceItIsBack) {

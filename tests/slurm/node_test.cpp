@@ -134,19 +134,46 @@ TEST_F(Nodes, GetTheirNextJobWithoutWaitingForTheSchedulersInterval) {
     ASSERT_BECOMES(state_of(next), "COMPLETED");
 }
 
-TEST_F(Nodes, KeepTheDrainThatAnEpilogMakesDuringAHold) {
-    const std::string epilog = scratch.write("epilog", formatted(R"(#!/bin/sh
+TEST_F(Nodes, KeepTheDrainThatAPrologOrEpilogMakesAroundAHold) {
+    const std::string check = scratch.write("check", formatted(R"(#!/bin/sh
 export PATH={}/bin:$PATH
-trap '[ $? = 0 ] || scontrol update node=$SLURMD_NODENAME state=drain reason="Epilog error"' EXIT
-test $SLURMD_NODENAME != n2)",
-                                                                 SLURM_PREFIX));
-    as_admin("chmod 755 " + epilog);
-    start({.fabric_flags = {"block"}, .slurm_conf = "Epilog=" + epilog});
+trap '[ $? = 0 ] || scontrol update node=$SLURMD_NODENAME state=drain reason="$SLURM_SCRIPT_CONTEXT failed"' EXIT
+case $SLURMD_NODENAME.$SLURM_SCRIPT_CONTEXT in n2.epilog*|n3.prolog*) exit 1; esac)",
+                                                               SLURM_PREFIX));
+    as_admin("chmod 755 " + check);
+    start({.fabric_flags = {"block"}, .slurm_conf = formatted("Prolog={0}\nEpilog={0}", check)});
     const JobId job = submit("--network=a -N2 -w n[1-2]");
+    EXPECT_NE(as_owner("srun --network=a -w n3 true").status, 0);
+    ASSERT_BECOMES(as_admin("squeue -h"), IsEmpty());
+    EXPECT_EQ(state_of(job), "COMPLETED");
+    EXPECT_EQ(node("n1"), "in service");
+    EXPECT_EQ(node("n2"), "drained: epilog_slurmd failed");
+    EXPECT_EQ(node("n3"), "drained: prolog_slurmd failed");
+    EXPECT_THAT(controller_log(), HasSubstr("must drain the node itself"));
+}
+
+TEST_F(Nodes, ComeBackFromARebootThatMeetsAHoldUnlessAnAdminHasDrainedThem) {
+    start({.fabric_flags = {"block"}, .slurm_conf = "RebootProgram=/bin/true\nResumeTimeout=600"});
+    const JobId job = submit_lasting("--network=teardown=gate -N3");
+    ASSERT_BECOMES(output_of(job), "started\n");
+    as_admin("scontrol reboot reason=kernel n[1,3] && "
+             "scontrol update node=n3 state=drain reason='bad disk'");
+    end_job(job);
+    ASSERT_BECOMES(calls_for(job), "setup teardown");
+    as_admin("scontrol reboot n2");
+    for (const std::string name : {"n1", "n2", "n3"}) {
+        ASSERT_BECOMES(node(name), HasSubstr("reboot issued"));
+        boot(name);
+    }
+    ASSERT_BECOMES(as_admin("scontrol show node"), Not(HasSubstr("REBOOT")));
+    EXPECT_THAT(node("n1"), StartsWith("drained: kernel : sluarun hold: "));
+    EXPECT_THAT(node("n2"), StartsWith(held_for(job)));
+
+    open_gate(job);
     ASSERT_BECOMES(state_of(job), "COMPLETED");
     EXPECT_EQ(node("n1"), "in service");
-    EXPECT_EQ(node("n2"), "drained: Epilog error");
-    EXPECT_THAT(controller_log(), HasSubstr("must drain the node itself"));
+    EXPECT_EQ(node("n2"), "in service");
+    EXPECT_THAT(node("n3"), StartsWith("drained: bad disk"));
 }
 
 TEST_F(Nodes, ComeBackWithOneRetryAfterAnOutageHasFailedFiftyTeardowns) {

@@ -164,7 +164,7 @@ void PrivateSupervisor::reap() const {
 
 void PrivateSupervisor::await_end(Duration kill_wait) const {
     signal(SIGCONT);
-    if (!wait_for(lifeline_, POLLRDHUP, kill_wait + 4s)) {
+    if (!wait_for(lifeline_, POLLRDHUP, 2 * kill_wait + 3s)) {
         kill();
         wait_for(lifeline_, POLLRDHUP, kill_wait + 1s);
     }

@@ -27,7 +27,7 @@ struct Invocation {
 
 /// Lua code that a dry run puts into each child before the script: see runner/lua/harness.hpp.
 struct Harness {
-    std::string source;
+    std::string code; // Source or bytecode.
     Value configuration;
 };
 

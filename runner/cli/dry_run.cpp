@@ -47,8 +47,8 @@ std::vector<std::string> environment_of(const Arguments& arguments) {
 /// The fields of main.lua's Configuration that do not change from one supervisor to the next.
 Dictionary configuration_of(const Arguments& arguments, const ClientOptions& options) {
     Dictionary parts;
-    for (const auto& [name, source] : harness_parts())
-        parts.emplace_back(name, source);
+    for (const auto& [name, bytecode] : harness_parts())
+        parts.emplace_back(name, bytecode);
     List fields;
     for (const JobField& field : job_fields)
         fields.emplace_back(field.name);
@@ -121,7 +121,7 @@ Result<std::unique_ptr<Client>> Stage::open(std::string_view cluster,
     ClientOptions options = options_;
     options.context = {.dry_run = true,
                        .cluster = std::string(cluster.empty() ? made_up_cluster : cluster),
-                       .harness = Harness{std::string(main->source), std::move(configuration)}};
+                       .harness = Harness{std::string(main->bytecode), std::move(configuration)}};
     return open_connected(std::move(options));
 }
 

@@ -5,6 +5,7 @@
 #include "runner/system/packet.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -112,14 +113,14 @@ private:
         send(Finished{std::move(outcome), Finished::Next::stays});
     }
 
-    void exit(Outcome outcome) override {
+    [[noreturn]] void exit(Outcome outcome) override {
         using Next = Finished::Next;
         const bool alone = !has_descendants();
         send(
             Finished{std::move(outcome), alone ? Next::exits_alone : Next::exits_leaving_programs});
         // Exiting would take a core from the answer, so it waits until that has been passed on.
-        if (alone && spare_)
-            next_task();
+        if (pollfd closing{channel_.get(), POLLIN}; alone && spare_)
+            ::poll(&closing, 1, -1);
         ::_exit(alone ? left_nothing_status : EXIT_FAILURE);
     }
 

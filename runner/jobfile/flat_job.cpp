@@ -48,7 +48,7 @@ Result<> set_field(JobRecord& job, const JobField& field, Result<Value> value) {
     if (const auto* number = value->as<std::int64_t>();
         number && field.type == FieldType::integer && (*number < 0 || *number > largest))
         return Error{formatted("the job field {} must be from 0 to {}", field.name, largest)};
-    return job.set_checked(field.name, std::move(*value));
+    return job.set_checked(field.name, *value);
 }
 
 /// A number is taken as it is; anything else, as scontrol would print it.

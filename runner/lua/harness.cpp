@@ -79,7 +79,7 @@ void install(lua_State* state, const Harness& harness) {
                                   {"hang", hang},
                                   {"die", die},
                                   {}};
-    if (luaL_loadbuffer(state, harness.source.data(), harness.source.size(), "=harness") != LUA_OK)
+    if (luaL_loadbuffer(state, harness.code.data(), harness.code.size(), "=harness") != LUA_OK)
         lua_error(state);
     lua_newtable(state);
     luaL_setfuncs(state, tools, 0);

@@ -111,7 +111,7 @@ Watch::~Watch() {
     state_->on_readable = nullptr;
     state_->on_writable = nullptr;
     error_code ignored;
-    state_->descriptor.close(ignored);
+    state_->descriptor.close(ignored); // NOLINT(bugprone-unused-return-value)
 }
 
 void Watch::when_readable(Callback callback) {

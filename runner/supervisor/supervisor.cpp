@@ -92,7 +92,7 @@ void Supervisor::stop() {
     listener_.reset();
     hosts_.disconnect_all();
     dispatcher_.fork_server().shut_down([this] { loop_.stop(); });
-    timer_.start(settings_.kill_wait + 2s, [this] { loop_.stop(); });
+    timer_.start(2 * settings_.kill_wait + 1s, [this] { loop_.stop(); });
 }
 
 void Supervisor::left(Session& session) {

@@ -109,13 +109,13 @@ void Host::wait_until_fewer_than(unsigned outstanding) {
     answered_.wait(lock, [&] { return outstanding_ < outstanding; });
 }
 
-Samples Host::latencies(unsigned count) {
+Samples Host::latencies(unsigned count, unsigned left_running) {
     whole_lives_ = false;
     Samples samples;
     while (samples.size() < count) {
         std::this_thread::sleep_for(pause_between_calls);
         submit_setup();
-        wait_for_all();
+        wait_until_fewer_than(left_running + 1);
         samples.push_back(seconds_since(submitted_, last_answer_));
     }
     return samples;

@@ -24,7 +24,7 @@ public:
     sluarun_client_t* client() const { return client_; }
 
     /// One setup at a time, with a pause before each: from submitting it to its callback.
-    Samples latencies(unsigned count);
+    Samples latencies(unsigned count, unsigned left_running = 0);
 
     /// Calls or lives per second. A life is a setup and then its teardown.
     double setup_rate(unsigned count, unsigned in_flight) { return rate(count, in_flight, false); }

@@ -69,6 +69,17 @@ double reopened_journal(unsigned runs) {
     return seconds_since(began);
 }
 
+/// The median of other calls while one writes without end.
+double latency_beside_flood() {
+    Host host(usual_script() + "local start = slurm_switch_job_start "
+                               "function slurm_switch_job_start(job) "
+                               "while job.job_id == 1 do io.write(('x'):rep(79), '\\n') end "
+                               "return start(job) end",
+              {{"timeout", "600"}});
+    host.submit_setup();
+    return host.latencies(300, 1).median();
+}
+
 double step_time() {
     Host host("function slurm_switch_step_init() return 0, {VNI = 1} end");
     sluarun_jobinfo_t* jobinfo = nullptr;
@@ -106,8 +117,10 @@ void measure_scaling(Report& report) {
     at_two_sizes("output_lines", 10'000, heavy_output);
     at_two_sizes("job_file_jobs", 5000, large_job_file);
     at_two_sizes("journal_reopen", 10'000, reopened_journal);
+    at_two_sizes("hres_prerun", 1, hres_prerun_time);
     report.push_back(
         {"require_modules_ms", setup_time("return 0", "require 'socket' require 'cjson'") * 1e3});
+    report.push_back({"beside_flood_ms", latency_beside_flood() * 1e3, "a setup"});
     report.push_back({"step_ms", step_time() * 1e3, "all three functions"});
 }
 

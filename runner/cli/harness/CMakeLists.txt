@@ -1,9 +1,10 @@
-foreach(name IN ITEMS effects fields main mock names results source variables)
-  file(READ ${name}.lua source)
-  string(APPEND parts "{\"${name}\", R\"lua(${source})lua\"},\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.lua)
-endforeach()
-configure_file(parts.cpp.in parts.cpp @ONLY)
+set(parts effects fields main mock names results source variables)
+list(TRANSFORM parts REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.lua")
+
+add_executable(compile_harness compile_parts.cpp)
+target_link_libraries(compile_harness PRIVATE Lua)
+set_target_properties(compile_harness PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_command(OUTPUT parts.cpp COMMAND compile_harness parts.cpp ${parts} DEPENDS ${parts})
 
 add_library(harness STATIC ${CMAKE_CURRENT_BINARY_DIR}/parts.cpp)
 target_include_directories(harness PRIVATE ${PROJECT_SOURCE_DIR})

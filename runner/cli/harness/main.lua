@@ -14,7 +14,7 @@
 ---@alias Spy fun(...): any
 
 ---@class Configuration
----@field parts table<string, string> The source of the other files in this folder.
+---@field parts table<string, string> The bytecode of the other files in this folder.
 ---@field script string
 ---@field directory string
 ---@field functions string[] Those that switch.lua may define.
@@ -47,7 +47,7 @@ local parts = {}
 ---@return table
 function harness.part(name)
     if not parts[name] then
-        parts[name] = assert(load(configuration.parts[name], "=harness", "t", library))(harness)
+        parts[name] = assert(load(configuration.parts[name], "=harness", "b", library))(harness)
     end
     return parts[name]
 end

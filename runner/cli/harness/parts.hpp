@@ -1,4 +1,4 @@
-// The Lua files of this folder, built into the program.
+// The Lua files of this folder, compiled into the program.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@ namespace sluarun::cli {
 
 struct HarnessPart {
     std::string_view name;
-    std::string_view source;
+    std::string_view bytecode;
 };
 
 std::span<const HarnessPart> harness_parts();

@@ -32,7 +32,7 @@ void Dispatcher::open(Descriptor calls_lock) {
     advance();
 }
 
-CallId Dispatcher::accept(Order order) {
+CallId Dispatcher::accept(Order&& order) {
     const CallId id = ++last_call_;
     CallTag tag = tag_of(id, order.call);
     Pending& call = calls_.try_emplace(id, loop_, std::move(order), std::move(tag)).first->second;

@@ -34,7 +34,7 @@ public:
     ForkServerLink& fork_server() { return pool_.link(); }
 
     /// The call goes no further until it is given a script, or ended.
-    CallId accept(Order order);
+    CallId accept(Order&& order);
     void proceed(CallId id, ScriptPointer script);
 
     /// Ends a call that has not started (as `not_run`, if cancelled), or kills one that has.

@@ -167,22 +167,28 @@ void ForkServerLink::replace(std::string_view reason) {
     if (!running())
         return;
     log_.note(LogLevel::error, formatted("the fork server {}; starting another", reason));
-    stop();
+    hang_up();
+    sweeper_.stop(fork_server_id);
+    timer_.start({}, [this] { sweep(); });
 }
 
 void ForkServerLink::shut_down(Callback done) {
     shut_down_ = std::move(done);
-    stop();
+    if (!running())
+        return timer_.start({}, [this] { sweep(); });
+
+    // It sweeps up by itself. A second SIGTERM from here would cut short a program's own clean-up.
+    hang_up();
+    timer_.start(settings_.kill_wait + 100ms, [this] {
+        sweeper_.stop(fork_server_id);
+        sweep();
+    });
 }
 
-void ForkServerLink::stop() {
-    if (running()) {
-        control_.reset();
-        unsent_.clear();
-        listener_.fork_server_died();
-        sweeper_.stop(fork_server_id);
-    }
-    timer_.start({}, [this] { sweep(); });
+void ForkServerLink::hang_up() {
+    control_.reset();
+    unsent_.clear();
+    listener_.fork_server_died();
 }
 
 void ForkServerLink::sweep() {
@@ -191,6 +197,8 @@ void ForkServerLink::sweep() {
             log_.note(LogLevel::error, "a process cannot be killed; going on without its end");
     if (const auto deadline = sweeper_.next_deadline())
         return timer_.start(*deadline - Clock::now(), [this] { sweep(); });
+    if (!sweeper_.idle())
+        return;
 
     timer_.cancel();
     if (shut_down_)

@@ -63,7 +63,7 @@ private:
     void flush();
     void receive();
     void replace_if_dead();
-    void stop();
+    void hang_up();
     void sweep();
 
     Loop& loop_;

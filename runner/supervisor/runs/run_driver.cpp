@@ -43,7 +43,7 @@ RunDriver::RunDriver(Loop& loop, const Settings& settings, Log& log, Journal& jo
     : loop_(loop), settings_(settings), log_(log), journal_(journal), dispatcher_(dispatcher),
       script_(script) {}
 
-Run& RunDriver::add(StoredRun stored, RunLife life) {
+Run& RunDriver::add(StoredRun&& stored, RunLife life) {
     const RunSerial serial = ++last_serial_;
     by_job_[stored.summary.job_id].push_back(serial);
     job_by_sluid_.emplace(stored.summary.sluid, stored.summary.job_id);

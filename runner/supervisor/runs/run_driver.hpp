@@ -17,7 +17,7 @@ public:
     /// Called when a run has closed or failed, or its teardown is no longer under way.
     std::function<void(std::uint32_t job_id, std::optional<NodeGate::Mark>)> on_settled;
 
-    Run& add(StoredRun stored, RunLife life);
+    Run& add(StoredRun&& stored, RunLife life);
 
     /// May end the life of this run or of others: look them up again afterwards.
     void tell(RunSerial serial, RunEvent event, std::optional<bool> host_holds = {});

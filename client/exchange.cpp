@@ -112,7 +112,9 @@ Reply::Body Exchange::submit_and_wait(Request::Body body, Watcher watcher) {
     const bool in_callback = callbacks_.is_current();
     Answer answer = [promise](Reply::Body got) { promise->set_value(std::move(got)); };
     if (watcher && !in_callback) // The watcher is to have seen everything by the return.
-        answer = [this, answer](Reply::Body got) { callbacks_.post(std::bind_front(answer, got)); };
+        answer = [this, answer](Reply::Body got) {
+            callbacks_.post(std::bind_front(answer, std::move(got)));
+        };
     if (in_callback)
         callback_is_waiting_ = true;
     submit(std::move(body), std::move(answer), std::move(watcher));

@@ -6,10 +6,21 @@
 
 #include <unistd.h>
 
+#include <sstream>
+
 namespace sluarun::bench {
 namespace {
 
 constexpr double micro = 1e6;
+
+/// The ticks for which a hypervisor has kept this machine's cores waiting.
+double stolen_ticks() {
+    std::istringstream totals(test::content_of("/proc/stat").substr(sizeof "cpu"));
+    double ticks = 0;
+    for (int column = 1; column <= 8; ++column)
+        totals >> ticks;
+    return ticks;
+}
 
 } // namespace
 
@@ -27,6 +38,8 @@ void measure_latency(Report& report) {
     host.latencies(20);
     host.submit_times.clear();
 
+    const double stolen_before = stolen_ticks();
+    const Clock::time_point began = Clock::now();
     Samples ours;
     Samples forks;
     Samples theirs;
@@ -36,6 +49,8 @@ void measure_latency(Report& report) {
         if (slurmscriptd)
             theirs.add(slurmscriptd->take(5, pause_between_calls));
     }
+    const double all_ticks = seconds_since(began) * static_cast<double>(::sysconf(_SC_CLK_TCK)) *
+                             static_cast<double>(::sysconf(_SC_NPROCESSORS_ONLN));
     const auto of_theirs = [&](double factor) {
         return theirs.empty() ? std::nullopt : std::optional(theirs.median() * factor);
     };
@@ -49,7 +64,9 @@ void measure_latency(Report& report) {
          {"latency_p99_us", ours.percentile(99) * micro},
          {"fork_us", forks.median() * micro},
          {"fork_p99_us", forks.percentile(99) * micro},
-         {"slurmscriptd_us", of_theirs(micro)}});
+         {"slurmscriptd_us", of_theirs(micro)},
+         {"stolen_percent", 100 * (stolen_ticks() - stolen_before) / all_ticks,
+          "above a few, the latencies show the hypervisor"}});
 }
 
 void measure_throughput(Report& report) {

@@ -10,7 +10,8 @@ namespace {
 constexpr Duration second_chance_after = std::chrono::seconds(5);
 
 bool says_nothing_about_script(const Inspection& inspection) {
-    return inspection.outcome.ending == Ending::lost;
+    const Ending ending = inspection.outcome.ending;
+    return ending == Ending::lost || ending == Ending::not_run;
 }
 
 } // namespace

@@ -208,8 +208,10 @@ Result<> apply_settings_file(Settings& settings, std::string_view text, const fs
     std::vector<std::string_view> seen;
     text = without_byte_order_mark(text);
     for (int number = 1; !text.empty(); ++number) {
-        const std::string_view raw = first_line(text);
-        text.remove_prefix(std::min(raw.size() + 1, text.size()));
+        // A lone CR ends a line too, or a first comment would hide the whole file.
+        const std::string_view raw = text.substr(0, text.find_first_of("\r\n"));
+        text.remove_prefix(raw.size());
+        text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
         const std::string_view line = trimmed(without_comment(raw));
         if (line.empty())
             continue;

@@ -144,10 +144,11 @@ TEST(Settings, ABadValueIsRefusedByName) {
 
 TEST(SettingsFile, IsReadAsPeopleSaveIt) {
     Settings settings;
-    ASSERT_TRUE(apply_settings_file(settings,
-                                    "\xEF\xBB\xBF# Fabric\r\n\r\n\ttimeout=2.5  # seconds\r\n"
-                                    "state-dir = \"my state\"\r\nlog-file = /var/log/a#b",
-                                    "/etc/slurm/sluarun.conf"));
+    ASSERT_TRUE(
+        apply_settings_file(settings,
+                            "\xEF\xBB\xBF# Fabric\r\n\r\n# Old Mac\r\ttimeout=2.5  # seconds\r\n"
+                            "state-dir = \"my state\"\r\nlog-file = /var/log/a#b",
+                            "/etc/slurm/sluarun.conf"));
     EXPECT_EQ(settings.timeout, 2500ms);
     EXPECT_EQ(settings.script, "/etc/slurm/switch.lua");
     EXPECT_EQ(settings.key_file, "/etc/slurm/sluarun.key");
@@ -157,7 +158,7 @@ TEST(SettingsFile, IsReadAsPeopleSaveIt) {
 
 TEST(SettingsFile, AMistakeIsReportedWithItsLine) {
     for (const auto& [text, message] : Examples{
-             {"\ntimeuot = 1", "a.conf:2: unknown setting 'timeuot'"},
+             {"\r\ntimeuot = 1", "a.conf:2: unknown setting 'timeuot'"},
              {"$ cat a.conf", "a.conf:1: expected 'name = value', found '$ cat a.conf'"},
              {"retries = 1\nretries = 2", "a.conf:2: retries is set twice"},
              {"timeout = 1,5", "a.conf:1: timeout must be"},

@@ -165,6 +165,17 @@ TEST_F(Killing, AStoppedForkServerIsReplaced) {
     EXPECT_TRUE(logged("the fork server has stopped answering"));
 }
 
+TEST_F(Killing, AStoppedSupervisorIsReplacedAndItsRunsAreStillTornDown) {
+    options.settings.queue_timeout = 5s;
+    open_with("return 0, 7", "note('teardown', job.job_id, jobinfo) return 0");
+    start(make_job(1)).get();
+    ::kill(process_named("sluarun-supervisor"), SIGSTOP);
+    const auto ended = complete(make_job(1));
+    EXPECT_THAT(start(make_job(2)).get().message, HasSubstr("has stopped answering"));
+    EXPECT_EQ(ended.get().code, 0);
+    EXPECT_TRUE(noted("teardown 1 7"));
+}
+
 TEST_F(Killing, ADeadPooledOrResidentChildCostsNoCall) {
     open("function slurm_switch_step_preinit() return 0 end");
     const Call step{.invocation = step_invocation(switch_function::step_preinit, {5}, Value(1)),

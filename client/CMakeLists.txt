@@ -1,7 +1,6 @@
 add_library(sluarun_client OBJECT
   client.cpp
   exchange.cpp
-  executor.cpp
   files.cpp
   hres/caller.cpp
   hres/context.cpp
@@ -13,6 +12,7 @@ add_library(sluarun_client OBJECT
   mirror.cpp
   private_supervisor.cpp
   program_search.cpp
+  threads.cpp
 )
 set_source_files_properties(private_supervisor.cpp PROPERTIES
   COMPILE_DEFINITIONS "BOOST_PROCESS_V2_USE_STD_FS;BOOST_PROCESS_USE_STD_FS")

@@ -23,7 +23,7 @@ Result<Expected> expect(Reply::Body body) {
 }
 
 template <typename Expected, typename Callback>
-Exchange::Answer on_callback_thread(Executor& callbacks, Callback done) {
+Exchange::Answer as_callback(Strand& callbacks, Callback done) {
     return [&callbacks, done = std::move(done)](Reply::Body body) {
         callbacks.post([done, result = std::get<Expected>(std::move(body))] { done(result); });
     };
@@ -67,28 +67,26 @@ Ticket Client::start_job(JobRecord job, StartCallback done, Watcher watcher) {
         if (done(result) == Disposition::undo && left_something)
             exchange_->submit(request::CompleteJob{job_naming(job_id, result.sluid)}, nullptr);
     };
-    return exchange_->submit(
-        request::StartJob{std::move(job), make_sluid()},
-        on_callback_thread<StartResult>(exchange_->callbacks(), std::move(dispose)),
-        std::move(watcher));
+    return exchange_->submit(request::StartJob{std::move(job), make_sluid()},
+                             as_callback<StartResult>(exchange_->callbacks(), std::move(dispose)),
+                             std::move(watcher));
 }
 
 Completion Client::complete_job(JobRecord job, CompleteCallback done, Watcher watcher) {
-    return exchange_->complete(
-        std::move(job), on_callback_thread<CompleteResult>(exchange_->callbacks(), std::move(done)),
-        std::move(watcher));
+    return exchange_->complete(std::move(job),
+                               as_callback<CompleteResult>(exchange_->callbacks(), std::move(done)),
+                               std::move(watcher));
 }
 
 Ticket Client::retry(const RunSummary& run, CompleteCallback done, Watcher watcher) {
     return exchange_->submit(
         request::CompleteJob{.job = job_naming(run.job_id, run.sluid), .only_if_owed = true},
-        on_callback_thread<CompleteResult>(exchange_->callbacks(), std::move(done)),
-        std::move(watcher));
+        as_callback<CompleteResult>(exchange_->callbacks(), std::move(done)), std::move(watcher));
 }
 
 Ticket Client::call(Call call, CallCallback done, Watcher watcher) {
     return exchange_->submit(std::move(call),
-                             on_callback_thread<Outcome>(exchange_->callbacks(), std::move(done)),
+                             as_callback<Outcome>(exchange_->callbacks(), std::move(done)),
                              std::move(watcher));
 }
 

@@ -1,8 +1,9 @@
 // The C++ API: a host's connection to a supervisor.
 //
 // Any thread may call any member. Those that take a callback never block and never call it from
-// inside; it comes exactly once, on the client's callback thread, where it may block or call the
-// client. Callbacks come one at a time, in the order in which the supervisor spoke.
+// inside; it comes exactly once, on a thread of the client's, where it may block or call the
+// client. Callbacks come one at a time, in the order in which the supervisor spoke, but not
+// always on the same thread.
 #pragma once
 
 #include "client/options.hpp"
@@ -81,7 +82,7 @@ public:
     /// Cancels every outstanding request.
     void flush();
 
-    /// Calls `done` on the callback thread after `delay`, unless the client is closed first.
+    /// Makes `done` a callback, after `delay`, unless the client is closed first.
     void after(Duration delay, std::function<void()> done);
 
     // What the client knows without asking.

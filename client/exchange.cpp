@@ -1,9 +1,9 @@
 #include "client/exchange.hpp"
 
+#include "client/chance.hpp"
 #include "protocol/overloaded.hpp"
 
 #include <future>
-#include <random>
 
 namespace sluarun {
 namespace {
@@ -24,8 +24,8 @@ std::size_t weight_of(const Progress& progress) {
 } // namespace
 
 Exchange::Exchange(ClientOptions options)
-    : options_(std::move(options)), link_(options_, *this), ledger_(options_.settings, link_),
-      sluids_(std::random_device()()) {}
+    : options_(std::move(options)), link_(options_, threads_, *this),
+      ledger_(options_.settings, link_), sluids_(random_number()) {}
 
 void Exchange::open() {
     link_.open();
@@ -39,7 +39,7 @@ void Exchange::close() {
         const std::lock_guard lock(mutex_);
         ledger_.close();
     }
-    callbacks_.finish();
+    threads_.finish();
 }
 
 RequestId Exchange::add(Request::Body body, Answer answer, Watcher watcher) {

@@ -1,5 +1,5 @@
 // The client's state behind one lock: takes requests from any thread and replies from the link, and
-// hands answers and news to the callback thread.
+// hands answers and news to the callbacks' strand.
 #pragma once
 
 #include "client/client.hpp"
@@ -36,7 +36,7 @@ public:
     Result<> wait_until_connected();
     Sluid make_sluid();
 
-    Executor& callbacks() { return callbacks_; }
+    Strand& callbacks() { return callbacks_; }
 
 private:
     void link_opened() override;
@@ -61,7 +61,8 @@ private:
     }
 
     const ClientOptions options_;
-    Executor callbacks_{"sluarun-answers"};
+    Threads threads_{"sluarun-client", 2}; // For the callbacks and the link.
+    Strand callbacks_{threads_};
     std::atomic<std::size_t> unshown_bytes_ = 0;
     std::atomic<bool> callback_is_waiting_ = false;
 

@@ -1,11 +1,13 @@
 #include "client/link.hpp"
 
+#include "client/chance.hpp"
 #include "client/files.hpp"
 #include "protocol/frame.hpp"
 #include "protocol/text.hpp"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/read_until.hpp>
 
 #include <sys/socket.h>
@@ -75,11 +77,14 @@ struct LogRelay : std::enable_shared_from_this<LogRelay> {
 
 class Link::State {
 public:
-    State(const ClientOptions& given, Listener& listener) : options(given), listener_(listener) {}
+    State(const ClientOptions& given, Threads& threads, Listener& listener)
+        : options(given), io(threads), listener_(listener), socket_(threads.context()) {}
+
+    void after(Duration delay, Strand::Work work) {
+        io.after(delay, [this, work = std::move(work)] { closed_ ? void() : work(); });
+    }
 
     void connect() {
-        if (closed_)
-            return;
         connected_at_ = std::chrono::steady_clock::now();
         auto socket = reach_supervisor();
         if (const auto* failure = std::get_if<ConnectFailure>(&socket))
@@ -112,7 +117,7 @@ public:
         listener_.link_closed(cause);
         const bool lasted = std::chrono::steady_clock::now() - connected_at_ > 2s;
         pause_ = lasted ? 0ms : std::clamp<Duration>(2 * pause_, 5ms, 1s);
-        io.after(with_jitter(pause_), [this] { connect(); });
+        after(with_jitter(pause_), [this] { connect(); });
     }
 
     void give_up(const std::string& cause) {
@@ -138,8 +143,8 @@ public:
     }
 
     const ClientOptions& options;
-    Executor logging{"sluarun-log"};
-    Executor io{"sluarun-io"};
+    Threads logging{"sluarun-log", 1};
+    Strand io;
 
 private:
     std::variant<Descriptor, ConnectFailure> reach_supervisor() {
@@ -152,7 +157,7 @@ private:
         supervisor_ = std::get<PrivateSupervisor>(std::move(started));
         const auto relay = std::make_shared<LogRelay>(logging.context(),
                                                       std::move(supervisor_->log), options.hooks);
-        logging.post([relay] { relay->read(); });
+        asio::post(logging.context(), [relay] { relay->read(); });
         return std::move(supervisor_->socket);
     }
 
@@ -172,19 +177,20 @@ private:
     }
 
     void read() {
-        const auto current = [this, generation = generation_] { return generation == generation_; };
+        const std::uint64_t generation = generation_;
         if (!listener_.can_listen())
-            return io.after(1ms, [this, current] { current() ? read() : void(); });
+            return after(1ms, [=, this] { generation == generation_ ? read() : void(); });
         const std::lock_guard lock(mutex_);
-        socket_.async_read_some(
-            asio::buffer(chunk_), [=, this](error_code error, std::size_t size) {
-                if (!current())
-                    return;
-                frames_.feed({chunk_.data(), size});
-                const auto failure =
-                    error ? ConnectFailure{"the supervisor has gone", true} : deliver();
-                failure ? disconnect(*failure) : read();
-            });
+        socket_.async_read_some(asio::buffer(chunk_), [=, this](error_code, std::size_t size) {
+            io.dispatch([=, this] { generation == generation_ ? received(size) : void(); });
+        });
+    }
+
+    void received(std::size_t size) {
+        frames_.feed({chunk_.data(), size});
+        const auto failure =
+            size == 0 ? ConnectFailure{"the supervisor has gone", true} : deliver();
+        failure ? disconnect(*failure) : read();
     }
 
     std::optional<ConnectFailure> deliver() {
@@ -216,17 +222,16 @@ private:
     FrameReader frames_{max_reply_bytes};
     std::array<char, 64 * kibibyte> chunk_;
 
-    std::mutex mutex_; // Guards the rest. Only the io thread changes the socket or its generation.
-    Socket socket_{io.context()};
+    std::mutex mutex_; // Guards the rest. Only the strand changes the socket or its generation.
+    Socket socket_;
     std::uint64_t generation_ = 0;
     Outbox outbox_;
 };
 
-Link::Link(const ClientOptions& options, Listener& listener)
-    : state_(std::make_unique<State>(options, listener)) {}
+Link::Link(const ClientOptions& options, Threads& threads, Listener& listener)
+    : state_(std::make_unique<State>(options, threads, listener)) {}
 
 Link::~Link() {
-    close();
     state_->logging.finish();
 }
 
@@ -236,7 +241,7 @@ void Link::open() {
 
 void Link::close() {
     state_->io.post([this] { state_->close(); });
-    state_->io.finish();
+    state_->io.catch_up();
 }
 
 void Link::send(std::string_view frame) {
@@ -250,12 +255,12 @@ void Link::give_up(std::string cause) {
 void Link::log(LogLevel level, std::string_view line) {
     const ClientOptions& options = state_->options;
     if (options.hooks.log && level <= options.settings.log_level)
-        state_->logging.post(
-            [&options, level, text = printable(line)] { options.hooks.log(level, text); });
+        asio::post(state_->logging.context(),
+                   [&options, level, text = printable(line)] { options.hooks.log(level, text); });
 }
 
 void Link::after(Duration delay, std::function<void()> work) {
-    state_->io.after(delay, std::move(work));
+    state_->after(delay, std::move(work));
 }
 
 } // namespace sluarun

@@ -1,14 +1,14 @@
 // Keeps a connection to the supervisor: makes it, reads from it, and makes it again when it ends.
 #pragma once
 
-#include "client/executor.hpp"
 #include "client/private_supervisor.hpp"
+#include "client/threads.hpp"
 
 namespace sluarun {
 
 class Link {
 public:
-    /// Called on the link's own thread.
+    /// Called on the link's strand.
     class Listener {
     public:
         virtual void link_opened() = 0;
@@ -24,7 +24,8 @@ public:
         ~Listener() = default;
     };
 
-    Link(const ClientOptions& options, Listener& listener);
+    /// Once it has been opened, `threads` must be finished before it is destroyed.
+    Link(const ClientOptions& options, Threads& threads, Listener& listener);
     ~Link();
 
     void open();
@@ -43,7 +44,7 @@ public:
     /// Passes a line to the host's log.
     void log(LogLevel level, std::string_view line);
 
-    /// Runs `work` on the link's thread.
+    /// Runs `work` on the link's strand, unless it has been closed.
     void after(Duration delay, std::function<void()> work);
 
 private:

@@ -8,8 +8,7 @@
 
 namespace sluarun {
 
-/// How the client reaches its host. Each is optional. All but `log` are called on the callback
-/// thread.
+/// How the client reaches its host. Each is optional. All but `log` are callbacks: see client.hpp.
 struct HostHooks {
     /// Gets the client's own lines, and a private supervisor's unless `log-file` is set. Each is
     /// one printable line. It has a thread to itself, so that a stalled log delays no callback.

@@ -87,7 +87,7 @@ int sluarun_job_set_list(sluarun_job_t* job, const char* field, const char* cons
 int sluarun_job_set_sluid(sluarun_job_t* job, sluarun_sluid_t sluid);
 
 /* Setup and teardown. These never block, and never call back from inside. If they give a ticket,
- * exactly one callback follows, on the client's own thread. */
+ * exactly one callback follows, on a thread of the client's. */
 
 typedef enum {
     SLUARUN_START_KEPT, /* The host now owns the jobinfo. */

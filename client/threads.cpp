@@ -1,0 +1,126 @@
+#include "client/threads.hpp"
+
+#include <boost/asio/defer.hpp>
+#include <boost/asio/dispatch.hpp>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/strand.hpp>
+
+#include <csignal>
+#include <future>
+#include <thread>
+
+namespace sluarun {
+
+namespace asio = boost::asio;
+
+namespace {
+
+class SignalsBlocked {
+public:
+    SignalsBlocked() {
+        sigset_t every_signal;
+        ::sigfillset(&every_signal);
+        ::pthread_sigmask(SIG_SETMASK, &every_signal, &before_);
+    }
+    ~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+private:
+    sigset_t before_{};
+};
+
+template <typename Run>
+void run_despite_exceptions(Run run) {
+    for (bool interrupted = true; interrupted;) {
+        try {
+            run();
+            interrupted = false;
+        } catch (const std::exception&) {
+            interrupted = true; // Escaping from here, it would end the host.
+        }
+    }
+}
+
+} // namespace
+
+struct Threads::State {
+    void serve() {
+        run_despite_exceptions([&] { context.run(); });
+        if (--serving > 0)
+            return;
+        context.restart();
+        run_despite_exceptions([&] { context.poll(); });
+    }
+
+    asio::io_context context;
+    asio::executor_work_guard<asio::io_context::executor_type> guard{context.get_executor()};
+    // Asio would otherwise make its descriptors at first use, perhaps on a closed standard one.
+    asio::steady_timer first_use{context};
+    std::atomic<int> serving = 0;
+    std::vector<std::thread> threads;
+};
+
+// Delegating makes the destructor end the first threads if a later one cannot be started.
+Threads::Threads() : state_(std::make_unique<State>()) {}
+
+Threads::Threads(const char* name, int count) : Threads() {
+    const SignalsBlocked inherited_by_the_threads;
+    for (; state_->serving < count; ++state_->serving)
+        state_->threads.emplace_back([state = state_.get(), name] {
+            ::pthread_setname_np(::pthread_self(), name);
+            state->serve();
+        });
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a thread that cannot be ended must not outlive us.
+Threads::~Threads() {
+    finish();
+}
+
+void Threads::finish() {
+    state_->context.stop();
+    for (std::thread& thread : std::exchange(state_->threads, {}))
+        thread.join();
+}
+
+asio::io_context& Threads::context() {
+    return state_->context;
+}
+
+struct Strand::State {
+    asio::strand<asio::io_context::executor_type> strand;
+};
+
+Strand::Strand(Threads& threads)
+    : state_(std::make_unique<State>(State{asio::make_strand(threads.context())})) {}
+
+Strand::~Strand() = default;
+
+void Strand::post(Work work) {
+    asio::defer(state_->strand, std::move(work));
+}
+
+void Strand::dispatch(Work work) {
+    asio::dispatch(state_->strand, std::move(work));
+}
+
+void Strand::after(Duration delay, Work work) {
+    auto timer = std::make_unique<asio::steady_timer>(state_->strand, delay);
+    asio::steady_timer& waiting = *timer;
+    waiting.async_wait(
+        [timer = std::move(timer), work = std::move(work)](boost::system::error_code) { work(); });
+}
+
+bool Strand::is_current() const {
+    return state_->strand.running_in_this_thread();
+}
+
+void Strand::catch_up() {
+    const auto reached = std::make_shared<std::promise<void>>();
+    const std::future<void> future = reached->get_future();
+    post([reached] { reached->set_value(); });
+    future.wait();
+}
+
+} // namespace sluarun

@@ -22,7 +22,6 @@ constexpr int populate_for_writing = 23;
 constexpr std::size_t fault_around_bytes = 64 * kibibyte;
 
 constexpr std::size_t stack_bytes = 24 * kibibyte;
-constexpr std::size_t fresh_heap_bytes = 32 * kibibyte;
 constexpr std::size_t max_heap_bytes = 4 * mebibyte;
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the loader gives addresses as numbers.
@@ -65,7 +64,7 @@ void warm_pages() {
 
     const struct mallinfo2 heap = ::mallinfo2();
     const auto heap_start = reinterpret_cast<std::uintptr_t>(::sbrk(0)) - heap.arena;
-    const std::size_t used = std::min(heap.arena, heap.arena - heap.keepcost + fresh_heap_bytes);
+    const std::size_t used = heap.arena - heap.keepcost;
     const std::size_t warmed = std::min(used, max_heap_bytes);
     make_writable(heap_start + used - warmed, warmed);
 

@@ -22,7 +22,7 @@ add_library(lua_side STATIC
   yaml_scalar.cpp
   yaml_writer.cpp
 )
-target_link_libraries(lua_side PUBLIC protocol PRIVATE Lua Yaml)
+target_link_libraries(lua_side PUBLIC protocol PRIVATE system Lua Yaml)
 
 # C modules such as cjson do not link Lua: they look for it in the program that loads them.
 target_link_options(lua_side INTERFACE

@@ -25,7 +25,12 @@ std::string format_arguments(fmt::string_view pattern, fmt::format_args argument
 std::string printable(std::string_view text) {
     std::string shown;
     shown.reserve(text.size());
-    while (!text.empty()) {
+    while (true) {
+        const auto plain = std::ranges::find_if(text, [](char c) { return c < ' ' || c > '~'; });
+        shown.append(text.begin(), plain);
+        text = {plain, text.end()};
+        if (text.empty())
+            return shown;
         const Character next = first_character(text);
         const std::string_view bytes = text.substr(0, next.length);
         text.remove_prefix(next.length);
@@ -39,7 +44,6 @@ std::string printable(std::string_view text) {
             for (const char byte : bytes)
                 shown += formatted("\\x{:02x}", static_cast<unsigned char>(byte));
     }
-    return shown;
 }
 
 std::string in_quotes(std::string_view text) {

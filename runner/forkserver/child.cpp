@@ -2,6 +2,7 @@
 
 #include "protocol/frame.hpp"
 #include "runner/forkserver/warm_pages.hpp"
+#include "runner/system/nursery.hpp"
 #include "runner/system/packet.hpp"
 
 #include <fcntl.h>
@@ -64,6 +65,7 @@ public:
         : configuration_(configuration), interpreter_(interpreter), spare_(spare) {}
 
     [[noreturn]] void live(Ready identity) {
+        nursery::open();
         // A group of its own keeps a script's `kill 0` at home, and marks what it leaves behind.
         require(::setpgid(0, 0) == 0 && ::prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
         ::prctl(PR_SET_NAME, "sluarun-call");
@@ -145,9 +147,9 @@ private:
 
 } // namespace
 
-void live_as_child(Spawn order, ScriptId script, const Configure& configuration,
+void live_as_child(Ready identity, bool spare, const Configure& configuration,
                    lua::Interpreter& interpreter) {
-    Child(configuration, interpreter, order.spare).live({order.child, script});
+    Child(configuration, interpreter, spare).live(identity);
 }
 
 } // namespace sluarun::forkserver

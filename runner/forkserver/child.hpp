@@ -6,7 +6,7 @@
 
 namespace sluarun::forkserver {
 
-[[noreturn]] void live_as_child(Spawn order, ScriptId script, const Configure& configuration,
+[[noreturn]] void live_as_child(Ready identity, bool spare, const Configure& configuration,
                                 lua::Interpreter& interpreter);
 
 } // namespace sluarun::forkserver

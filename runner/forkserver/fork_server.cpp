@@ -61,7 +61,7 @@ void ForkServer::read_signals() {
 
 void ForkServer::read_orders() {
     // A stream of orders must not put off reaping and killing.
-    constexpr int orders_per_round = 16;
+    constexpr int orders_per_round = 8;
     for (int count = 0; count < orders_per_round && !winding_down_; ++count) {
         const std::optional<Packet> packet = receive_packet(control_descriptor);
         if (!packet)
@@ -92,18 +92,23 @@ void ForkServer::preload(ScriptId script, const Descriptor& source) {
     script_ = script;
 }
 
+/// After a fork, each page that we write is copied. So the books wait until the last one.
 void ForkServer::spawn(Spawn order) {
-    const ChildId child = order.child;
-    // With one thread there are no locks to take, and each would cost a page fault.
-    const pid_t pid = ::_Fork();
-    if (pid == 0) {
-        ::close(signals_.get());
-        live_as_child(order, script_, configuration_, interpreter_);
+    std::array<pid_t, Spawn::max_count> pids{};
+    for (ChildId index = 0; index < order.count; ++index) {
+        // With one thread there are no locks to take, and each would cost a page fault.
+        const pid_t pid = ::_Fork();
+        if (pid == 0) {
+            ::close(signals_.get());
+            live_as_child({order.first + index, script_}, order.spare, configuration_,
+                          interpreter_);
+        }
+        if ((pids.at(index) = pid) < 0)
+            tell(SpawnFailed{order.first + index, errno});
     }
-    if (pid > 0)
-        sweeper_.add(child, pid);
-    else
-        tell(SpawnFailed{child, errno});
+    for (ChildId index = 0; index < order.count; ++index)
+        if (pids.at(index) > 0)
+            sweeper_.add(order.first + index, pids.at(index));
 }
 
 void ForkServer::tell(const News& news) const {

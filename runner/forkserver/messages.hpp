@@ -29,8 +29,12 @@ struct Configure {
 struct Preload {
     ScriptId script = 0;
 };
+/// For children with consecutive ids.
 struct Spawn {
-    ChildId child = 0;
+    static constexpr std::size_t max_count = 32;
+
+    ChildId first = 0;
+    std::uint8_t count = 0;
     bool spare = false; // No call is waiting, so there is time to spend on a quick answer.
 };
 struct Stop {

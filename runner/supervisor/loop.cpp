@@ -9,6 +9,7 @@
 #include <boost/asio/steady_timer.hpp>
 
 #include <list>
+#include <thread>
 
 namespace sluarun {
 
@@ -16,6 +17,8 @@ namespace asio = boost::asio;
 using boost::system::error_code;
 
 namespace {
+
+constexpr Duration batch_interval = std::chrono::microseconds(500);
 
 /// Empties the slot first, so that the callback may fill it again or destroy its owner.
 void fire(Callback& slot) {
@@ -43,7 +46,12 @@ Loop::Loop() : state_(std::make_unique<State>()) {}
 Loop::~Loop() = default;
 
 void Loop::run() {
-    state_->context.run();
+    while (state_->context.run_one() > 0) {
+        if (batching_)
+            state_->context.poll();
+        if (batching_)
+            std::this_thread::sleep_for(batch_interval);
+    }
 }
 
 void Loop::stop() {

@@ -28,11 +28,17 @@ public:
 
     void on_signal(int number, Callback callback);
 
+    /// Batching lets events gather for a moment after each round. Waking for each one is quickest,
+    /// but takes a tenth of the processor from calls that are queueing anyway.
+    void set_batching(bool batching) { batching_ = batching; }
+    bool is_batching() const { return batching_; }
+
 private:
     friend class Timer;
     friend class Watch;
     struct State;
     std::unique_ptr<State> state_;
+    bool batching_ = false;
 };
 
 class Timer {

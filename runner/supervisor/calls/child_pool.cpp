@@ -8,8 +8,11 @@ namespace {
 
 constexpr std::size_t spare_children = 2;
 
-// An order to kill must not wait behind thousands of orders to fork.
-constexpr std::size_t max_ordered = 16;
+// An order to kill must not wait behind thousands of forks.
+constexpr std::size_t max_ordered = forkserver::Spawn::max_count;
+
+// With this many calls waiting, the fork server has work for longer than a batch takes to gather.
+constexpr std::size_t backlog = 8;
 
 // Long enough for an answer to reach its host.
 constexpr Duration tidy_delay = std::chrono::microseconds(200);
@@ -50,7 +53,11 @@ void ChildPool::tidy_soon() {
 
 void ChildPool::demand(std::size_t waiting) {
     waiting_ = waiting;
-    spawn_up_to(waiting_);
+    loop_.set_batching(waiting_ >= backlog);
+    if (loop_.is_batching())
+        tidy_soon();
+    else
+        spawn_up_to(waiting_);
     if (waiting_ == 0)
         silence_.cancel();
     else if (!silence_.pending())
@@ -58,11 +65,13 @@ void ChildPool::demand(std::size_t waiting) {
 }
 
 void ChildPool::spawn_up_to(std::size_t wanted) {
-    while (link_.running() && !back_off_.pending() && ordered_.size() < max_ordered &&
-           ready_.size() + ordered_.size() < wanted) {
+    forkserver::Spawn order{.first = last_id_ + 1, .spare = waiting_ == 0};
+    for (; link_.running() && !back_off_.pending() && ordered_.size() < max_ordered &&
+           ready_.size() + ordered_.size() < wanted;
+         ++order.count)
         ordered_.insert(++last_id_);
-        link_.order(forkserver::Spawn{last_id_, waiting_ == 0});
-    }
+    if (order.count > 0)
+        link_.order(order);
 }
 
 void ChildPool::fork_server_started() {

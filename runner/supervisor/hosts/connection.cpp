@@ -13,8 +13,8 @@ constexpr int requests_per_round = 64;
 } // namespace
 
 Connection::Connection(Loop& loop, Descriptor socket, Handlers handlers)
-    : socket_(loop, std::move(socket)), handlers_(std::move(handlers)), receive_soon_(loop),
-      flush_soon_(loop) {
+    : loop_(loop), socket_(loop, std::move(socket)), handlers_(std::move(handlers)),
+      receive_soon_(loop), flush_soon_(loop) {
     outbox_.add(encode(Version{}));
     flush();
     socket_.when_readable([this] { receive(); });
@@ -67,7 +67,7 @@ void Connection::send(const Reply& reply) {
 
 void Connection::answer(const Reply& reply) {
     send(reply);
-    if (!socket_full_)
+    if (!socket_full_ && !loop_.is_batching())
         flush();
 }
 

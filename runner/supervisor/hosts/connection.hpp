@@ -21,7 +21,7 @@ public:
     /// Goes out with the next answer, or at the end of this round of the loop.
     void send(const Reply& reply);
 
-    /// Goes out now.
+    /// Goes out now, unless the loop is batching.
     void answer(const Reply& reply);
 
     /// The client is behind with reading.
@@ -33,6 +33,7 @@ private:
     void flush();
     void close(std::string reason);
 
+    const Loop& loop_;
     Watch socket_;
     Handlers handlers_;
     FrameReader frames_;

@@ -18,7 +18,8 @@ set_source_files_properties(private_supervisor.cpp PROPERTIES
   COMPILE_DEFINITIONS "BOOST_PROCESS_V2_USE_STD_FS;BOOST_PROCESS_USE_STD_FS")
 set_source_files_properties(program_search.cpp PROPERTIES
   COMPILE_DEFINITIONS SLUARUN_INSTALLED_PROGRAMS="${CMAKE_INSTALL_FULL_BINDIR}")
-target_link_libraries(sluarun_client PUBLIC protocol Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(sluarun_client PUBLIC protocol Threads::Threads ${CMAKE_DL_LIBS}
+                      ${boost_process})
 
 add_library(client STATIC)
 target_link_libraries(client PUBLIC sluarun_client)

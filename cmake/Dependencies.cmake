@@ -1,7 +1,17 @@
 find_package(Threads REQUIRED)
+find_package(fmt 8.1 REQUIRED)
+find_package(nlohmann_json 3.10.5 REQUIRED)
+
+# Of Boost only headers are needed, until 1.86 makes Boost.Process a compiled library. That is named
+# by its file, so that whoever links our static library need not search for Boost.
 find_package(Boost 1.81 CONFIG REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
+if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)
+  find_package(Boost CONFIG REQUIRED COMPONENTS process)
+  get_target_property(boost_process Boost::process LOCATION)
+endif()
+
+# A library from outside the system's folders must still be found after installation.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Defines the target NAME for a library, taking its static archive where the system has one.
 function(sluarun_prefer_static name header)

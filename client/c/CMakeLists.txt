@@ -9,7 +9,7 @@ foreach(kind shared static)
               $<TARGET_OBJECTS:sluarun_client> $<TARGET_OBJECTS:sluarun_protocol>)
   set_target_properties(sluarun_${kind} PROPERTIES OUTPUT_NAME sluarun LINKER_LANGUAGE CXX)
   target_include_directories(sluarun_${kind} INTERFACE ${PROJECT_BINARY_DIR}/include)
-  target_link_libraries(sluarun_${kind} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(sluarun_${kind} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} ${boost_process})
 endforeach()
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/sluarun.map)

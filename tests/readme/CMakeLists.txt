@@ -1,0 +1,3 @@
+sluarun_shell_test(readme readme_test.sh
+  the_transcript_is_what_its_command_prints
+  every_command_of_the_table_succeeds)

@@ -7,7 +7,7 @@ build=$root/build
 build_packages=(g++ cmake ninja-build pkg-config libboost1.81-dev liblua5.4-dev nlohmann-json3-dev
     libcli11-dev libfmt-dev libsqlite3-dev libyaml-cpp-dev libsodium-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev lua5.4 lua-socket lua-cjson lua-sec
-    lua-check openssl sqlite3 slurm-wlm libslurm-dev munge iproute2)
+    lua-check openssl sqlite3 slurm-wlm libslurm-dev munge iproute2 libfaketime)
 lint_packages=(clang-format-19 clang-tidy-19 jq shellcheck mandoc)
 
 say() {

@@ -16,7 +16,8 @@ constexpr std::string_view separators = ", \t\n";
 struct Range {
     std::uint64_t first;
     std::uint64_t count;
-    std::size_t width;
+    std::size_t width;  // To which numbers are padded with zeros.
+    std::size_t widest; // Of the numbers, once padded.
 };
 
 /// Literal text and the bracket group after it.
@@ -41,7 +42,8 @@ Result<Range> parse_range(std::string_view text) {
         return Error{formatted("{} is not a number or a rising range", in_quotes(text))};
     if (*last - *first >= max_range_hosts)
         return Error{formatted("{} spans more than {} hosts", in_quotes(text), max_range_hosts)};
-    return Range{*first, *last - *first + 1, low.size()};
+    return Range{*first, *last - *first + 1, low.size(),
+                 std::max(low.size(), std::to_string(*last).size())};
 }
 
 Result<std::vector<Range>> parse_group(std::string_view text) {
@@ -81,7 +83,7 @@ Result<Item> parse_item(std::string_view& rest) {
         std::uint64_t numbers = 0;
         for (const Range& range : *ranges)
             numbers += range.count;
-        name_bytes += std::ranges::max(*ranges, {}, &Range::width).width;
+        name_bytes += std::ranges::max(*ranges, {}, &Range::widest).widest;
         item.hosts = std::min<std::uint64_t>(item.hosts * numbers, max_hosts + 1);
         item.segments.push_back({item.suffix, std::move(*ranges)});
     }
@@ -106,18 +108,19 @@ Result<std::size_t> visit_items(std::string_view expression, Visitor visit) {
     }
 }
 
-void expand(const Item& item, std::size_t index, const std::string& stem,
+/// `name` holds what the segments before `index` gave, and is left with more after that.
+void expand(const Item& item, std::size_t index, std::string& name,
             std::vector<std::string>& hosts) {
     if (index == item.segments.size()) {
-        hosts.emplace_back(stem).append(item.suffix);
+        hosts.push_back(name.append(item.suffix));
         return;
     }
     const Segment& segment = item.segments[index];
+    const std::size_t stem = name.append(segment.prefix).size();
     for (const Range& range : segment.ranges)
         for (std::uint64_t offset = 0; offset < range.count; ++offset) {
             const std::string number = std::to_string(range.first + offset);
-            std::string name = stem;
-            name.append(segment.prefix);
+            name.resize(stem);
             name.append(range.width - std::min(range.width, number.size()), '0').append(number);
             expand(item, index + 1, name, hosts);
         }
@@ -135,7 +138,10 @@ Result<std::vector<std::string>> expand_hostlist(std::string_view expression) {
         return count.error();
     std::vector<std::string> hosts;
     hosts.reserve(*count);
-    std::ignore = visit_items(expression, [&](const Item& item) { expand(item, 0, {}, hosts); });
+    std::ignore = visit_items(expression, [&](const Item& item) {
+        std::string name;
+        expand(item, 0, name, hosts);
+    });
     return hosts;
 }
 

@@ -3,9 +3,9 @@
 #include "protocol/limits.hpp"
 #include "protocol/text.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
-#include <unordered_set>
 
 namespace sluarun {
 namespace {
@@ -34,6 +34,10 @@ std::int64_t sign_extended(std::uint64_t bits, std::size_t width) {
     return static_cast<std::int64_t>(bits << unused) >> unused;
 }
 
+bool overflows_when_scaled(double number) {
+    return std::isfinite(number) && !std::isfinite(number * float_scale);
+}
+
 class Packer {
 public:
     Result<std::string> run(const Value& value, std::string_view name) {
@@ -60,10 +64,9 @@ private:
     }
 
     bool write_content(double number) {
-        const double scaled = number * float_scale;
-        if (std::isfinite(number) && !std::isfinite(scaled))
+        if (overflows_when_scaled(number))
             return refuse("is a float too large to be saved");
-        return write_tagged(float_tag, std::bit_cast<std::uint64_t>(scaled), 8);
+        return write_tagged(float_tag, std::bit_cast<std::uint64_t>(number * float_scale), 8);
     }
 
     bool write_content(const std::string& text) {
@@ -146,7 +149,7 @@ public:
         if (tag == bool_tag)
             return reader_.big_endian(1) != 0;
         if (tag == float_tag)
-            return std::bit_cast<double>(reader_.big_endian(8)) / float_scale;
+            return read_float();
         if (tag == string_tag)
             return read_run();
         if (tag >= integer_tag && tag < string_tag) {
@@ -165,8 +168,16 @@ public:
     }
 
 private:
+    double read_float() {
+        const double number = std::bit_cast<double>(reader_.big_endian(8)) / float_scale;
+        if (overflows_when_scaled(number))
+            reader_.fail("a float is too large to be saved again");
+        return number;
+    }
+
     List read_list(std::uint64_t count, int depth) {
         List list;
+        list.reserve(believable(count));
         while (list.size() < count && admit_entry())
             list.push_back(read(depth));
         return list;
@@ -174,14 +185,21 @@ private:
 
     Dictionary read_dictionary(std::uint64_t count, int depth) {
         Dictionary dictionary;
-        std::unordered_set<std::string_view> keys;
+        std::vector<std::string_view> keys;
+        dictionary.reserve(believable(count));
         while (dictionary.size() < count && admit_entry()) {
-            const std::string_view key = read_run();
-            if (count > 1 && !keys.insert(key).second)
-                reader_.fail(formatted("the key {} is repeated", in_quotes(key)));
-            dictionary.emplace_back(key, read(depth));
+            keys.push_back(read_run());
+            dictionary.emplace_back(keys.back(), read(depth));
         }
+        if (!std::ranges::is_sorted(keys)) // A script's are.
+            std::ranges::sort(keys);
+        if (const auto twin = std::ranges::adjacent_find(keys); twin != keys.end())
+            reader_.fail(formatted("the key {} is repeated", in_quotes(*twin)));
         return dictionary;
+    }
+
+    std::size_t believable(std::size_t count) const {
+        return std::min({count, reader_.remaining(), max_pack_entries});
     }
 
     bool admit_entry() {

@@ -80,7 +80,11 @@ struct Switch {
 
 struct Path {
     static constexpr std::string_view name = "PATH";
-    static Result<fs::path> parse(std::string_view text) { return fs::path(text); }
+    static Result<fs::path> parse(std::string_view text) {
+        if (text.find('\0') != std::string_view::npos)
+            return Error{"a path without NUL bytes"};
+        return fs::path(text);
+    }
     static std::string show(const fs::path& path) { return path.string(); }
 };
 
@@ -154,22 +158,29 @@ const Setting* find_setting(std::string_view name) {
     return found == table.end() ? nullptr : found;
 }
 
-std::string_view without_comment(std::string_view line) {
-    for (std::size_t index = 0; index < line.size(); ++index)
-        if (line[index] == '#' && (index == 0 || line[index - 1] == ' ' || line[index - 1] == '\t'))
-            return line.substr(0, index);
-    return line;
+std::string_view without_comment(std::string_view text) {
+    for (std::size_t index = 1; index < text.size(); ++index)
+        if (text[index] == '#' && (text[index - 1] == ' ' || text[index - 1] == '\t'))
+            return text.substr(0, index);
+    return text;
 }
 
-std::string_view unquoted(std::string_view value) {
-    const bool quoted = value.size() >= 2 && value.front() == value.back() &&
-                        (value.front() == '"' || value.front() == '\'');
-    return quoted ? value.substr(1, value.size() - 2) : value;
+/// From all that follows a line's '='.
+Result<std::string_view> value_in(std::string_view text) {
+    const std::string_view quoted = trimmed(text);
+    if (!quoted.starts_with('"') && !quoted.starts_with('\''))
+        return trimmed(without_comment(text));
+    const std::size_t close = quoted.find(quoted.front(), 1);
+    if (close == std::string_view::npos)
+        return Error{formatted("the quote in {} is not closed", in_quotes(quoted))};
+    if (const auto rest = trimmed(without_comment(quoted.substr(close + 1))); !rest.empty())
+        return Error{formatted("{} follows the closing quote", in_quotes(rest))};
+    return quoted.substr(1, close - 1);
 }
 
 Result<> apply_line(Settings& settings, std::string_view line, const fs::path& folder,
                     std::vector<std::string_view>& seen) {
-    const std::size_t equals = line.find('=');
+    const std::size_t equals = without_comment(line).find('=');
     if (equals == std::string_view::npos)
         return Error{formatted("expected 'name = value', found {}", in_quotes(line))};
     const std::string_view name = trimmed(line.substr(0, equals));
@@ -177,11 +188,13 @@ Result<> apply_line(Settings& settings, std::string_view line, const fs::path& f
         return Error{formatted("{} is set twice", name)};
     seen.push_back(name);
 
-    const std::string_view value = unquoted(trimmed(line.substr(equals + 1)));
+    const auto value = value_in(line.substr(equals + 1));
+    if (!value)
+        return value.error();
     const Setting* known = find_setting(name);
-    if (known && known->value_name == Path::name && !value.empty())
-        return apply_setting(settings, name, (folder / value).string());
-    return apply_setting(settings, name, value);
+    if (known && known->value_name == Path::name && !value->empty())
+        return apply_setting(settings, name, (folder / *value).string());
+    return apply_setting(settings, name, *value);
 }
 
 } // namespace
@@ -212,8 +225,8 @@ Result<> apply_settings_file(Settings& settings, std::string_view text, const fs
         const std::string_view raw = text.substr(0, text.find_first_of("\r\n"));
         text.remove_prefix(raw.size());
         text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
-        const std::string_view line = trimmed(without_comment(raw));
-        if (line.empty())
+        const std::string_view line = trimmed(raw);
+        if (line.empty() || line.starts_with('#'))
             continue;
         if (const auto applied = apply_line(settings, line, folder, seen); !applied)
             return Error{formatted("{}:{}: {}", path.string(), number, applied.error().message)};

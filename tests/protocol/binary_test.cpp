@@ -106,6 +106,7 @@ TEST(Pack, ScalesFloatsAsSlurmDoesButRefusesToMakeOneInfinite) {
     EXPECT_TRUE(std::isnan(*unpack(*pack(Float::quiet_NaN()))->as<double>()));
     EXPECT_EQ(*unpack(*pack(1.9e-6)), Value(1.8999999999999998e-6));
     EXPECT_EQ(refusal(pack(List{Float::max()})), "value[1] is a float too large to be saved");
+    EXPECT_THAT(refusal(unpack(hex("0d ff ef ff ff ff ff ff ff"))), HasSubstr("too large"));
 }
 
 TEST(Pack, UsesTheShortestFormOfEachLength) {

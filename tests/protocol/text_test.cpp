@@ -81,6 +81,12 @@ TEST(Hostlist, OneBadItemFailsTheWhole) {
         EXPECT_THAT(refusal(expand_hostlist("ok," + item)), StartsWith("invalid hostlist")) << item;
 }
 
+TEST(Hostlist, ANamesLengthIsThatOfItsLongestNumber) {
+    const std::string prefix(254, 'n');
+    EXPECT_EQ(*count_hosts(prefix + "[8-9]"), 2);
+    EXPECT_THAT(refusal(count_hosts(prefix + "[8-10]")), HasSubstr("longer than 255 bytes"));
+}
+
 TEST(Hostlist, TheLimitIsCheckedBeforeExpanding) {
     EXPECT_EQ(*count_hosts("n[1-16]x[0-65535]"), max_hosts);
     for (const char* expression :
@@ -147,13 +153,13 @@ TEST(SettingsFile, IsReadAsPeopleSaveIt) {
     ASSERT_TRUE(
         apply_settings_file(settings,
                             "\xEF\xBB\xBF# Fabric\r\n\r\n# Old Mac\r\ttimeout=2.5  # seconds\r\n"
-                            "state-dir = \"my state\"\r\nlog-file = /var/log/a#b",
+                            "state-dir = \"my #state\" # ours\r\nlog-file = /var/log/a#b",
                             "/etc/slurm/sluarun.conf"));
     EXPECT_EQ(settings.timeout, 2500ms);
     EXPECT_EQ(settings.script, "/etc/slurm/switch.lua");
     EXPECT_EQ(settings.key_file, "/etc/slurm/sluarun.key");
     EXPECT_EQ(settings.log_file, "/var/log/a#b");
-    EXPECT_EQ(listening_socket(settings), "/etc/slurm/my state/sluarun.sock");
+    EXPECT_EQ(listening_socket(settings), "/etc/slurm/my #state/sluarun.sock");
 }
 
 TEST(SettingsFile, AMistakeIsReportedWithItsLine) {
@@ -161,6 +167,9 @@ TEST(SettingsFile, AMistakeIsReportedWithItsLine) {
              {"\r\ntimeuot = 1", "a.conf:2: unknown setting 'timeuot'"},
              {"$ cat a.conf", "a.conf:1: expected 'name = value', found '$ cat a.conf'"},
              {"retries = 1\nretries = 2", "a.conf:2: retries is set twice"},
+             {"state-dir = '/my state", "a.conf:1: the quote in ''/my state' is not closed"},
+             {"state-dir = '/my' state", "a.conf:1: 'state' follows the closing quote"},
+             {std::string("socket = /a\0b", 13), "a.conf:1: socket must be a path without NUL"},
              {"timeout = 1,5", "a.conf:1: timeout must be"},
          }) {
         Settings settings;

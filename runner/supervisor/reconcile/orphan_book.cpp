@@ -24,7 +24,7 @@ bool has_moved_on(const ListedJob& job, const Holder& holder) {
 
 std::vector<std::optional<Finding::Verdict>> OrphanBook::judge(const std::vector<Holder>& holders,
                                                                const std::vector<ListedJob>& jobs,
-                                                               Time fetched, Time seen) {
+                                                               Time fetched) {
     std::unordered_multimap<std::uint32_t, const ListedJob*> alive;
     std::unordered_set<Sluid> alive_sluids;
     for (const ListedJob& job : jobs)
@@ -46,9 +46,10 @@ std::vector<std::optional<Finding::Verdict>> OrphanBook::judge(const std::vector
         // A sighting from before it began was of an earlier setup under the same name.
         const auto earlier = first_missed_.find(holder.sluid);
         const bool again = earlier != first_missed_.end() && earlier->second >= holder.began;
-        const Time since = missed[holder.sluid] = again ? earlier->second : seen;
-        return again && seen - since >= grace_ ? Finding::Verdict::orphan
-                                               : Finding::Verdict::suspect;
+        const Time since = missed[holder.sluid] =
+            again ? std::min(earlier->second, fetched) : fetched;
+        return again && fetched - since >= grace_ ? Finding::Verdict::orphan
+                                                  : Finding::Verdict::suspect;
     };
 
     std::vector<std::optional<Finding::Verdict>> verdicts;

@@ -22,11 +22,10 @@ public:
 
     explicit OrphanBook(Duration grace) : grace_(grace) {}
 
-    /// One verdict for each holder, and none where its job is alive. The list was not fetched
-    /// before `fetched`, and counts as seen at `seen`. Holders that are left out are forgotten.
-    std::vector<std::optional<Finding::Verdict>> judge(const std::vector<Holder>& holders,
-                                                       const std::vector<ListedJob>& jobs,
-                                                       Time fetched, Time seen);
+    /// One verdict for each holder, and none where its job is alive. The grace lies between
+    /// two fetches, so one list given twice is no check on itself. Holders left out are forgotten.
+    std::vector<std::optional<Finding::Verdict>>
+    judge(const std::vector<Holder>& holders, const std::vector<ListedJob>& jobs, Time fetched);
 
     /// Sets `past_grace`. A node that is left out has recovered, and starts afresh.
     void judge(std::vector<BadNode>& nodes, Time seen);

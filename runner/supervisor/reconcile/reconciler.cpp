@@ -146,13 +146,13 @@ void Reconciler::inventory_taken(const Outcome& outcome) {
     if (!search.inventory)
         log_.note(LogLevel::error, search.inventory.error().message);
     if (const auto& given = search.request.jobs) {
-        compare(given->jobs, search.arrived - given->age, search.arrived);
+        compare(given->jobs, search.arrived - given->age);
         return finish();
     }
     supplier_.fetch_jobs([this, asked = Clock::now()](const std::optional<JobList>& list) {
         const std::string cause = "the host could not list its jobs, so nothing was reconciled";
         if (list)
-            compare(list->jobs, asked, asked);
+            compare(list->jobs, asked);
         else if (const RequesterPointer& requester = searches_.front().requester)
             requester->answer(reply::Refused{cause});
         else
@@ -161,13 +161,12 @@ void Reconciler::inventory_taken(const Outcome& outcome) {
     });
 }
 
-void Reconciler::compare(const std::vector<ListedJob>& jobs, Clock::time_point fetched,
-                         Clock::time_point seen) {
+void Reconciler::compare(const std::vector<ListedJob>& jobs, Clock::time_point fetched) {
     Search& search = searches_.front();
     const auto shared = std::make_shared<SharedReport>(search.requester);
     ReconcileReport& report = shared->report;
     Candidates candidates = candidates_of(driver_, search.inventory);
-    const auto verdicts = book_.judge(candidates.holders, jobs, fetched, seen);
+    const auto verdicts = book_.judge(candidates.holders, jobs, fetched);
     for (std::size_t index = 0; index < verdicts.size(); ++index) {
         if (!verdicts[index])
             continue;
@@ -184,7 +183,7 @@ void Reconciler::compare(const std::vector<ListedJob>& jobs, Clock::time_point f
 
     if (search.inventory) {
         report.bad_nodes = search.inventory->bad_nodes;
-        book_.judge(report.bad_nodes, seen);
+        book_.judge(report.bad_nodes, Clock::now());
         std::vector<BadNode> due;
         std::ranges::copy_if(report.bad_nodes, std::back_inserter(due), &BadNode::past_grace);
         if (search.request.apply)

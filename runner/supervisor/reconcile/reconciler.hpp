@@ -43,8 +43,7 @@ private:
 
     void begin();
     void inventory_taken(const Outcome& outcome);
-    void compare(const std::vector<ListedJob>& jobs, Clock::time_point fetched,
-                 Clock::time_point seen);
+    void compare(const std::vector<ListedJob>& jobs, Clock::time_point fetched);
     void tear_down(const Finding& orphan, const Jobinfo* inventory_jobinfo,
                    const RequesterPointer& requester);
     void finish();

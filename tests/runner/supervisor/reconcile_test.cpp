@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using Verdict = Finding::Verdict;
+using enum Finding::Verdict;
 
 class Reconcile : public HostTest {
 protected:
@@ -25,9 +25,9 @@ protected:
                   body.empty() ? "" : "function sluarun_inventory() " + body + " end");
     }
 
-    std::vector<Verdict> verdicts(JobList jobs, bool apply = true) {
+    std::vector<Finding::Verdict> verdicts(JobList jobs, bool apply = true) {
         report = *client->reconcile(std::move(jobs), apply);
-        std::vector<Verdict> found;
+        std::vector<Finding::Verdict> found;
         std::ranges::transform(report.findings, std::back_inserter(found), &Finding::verdict);
         return found;
     }
@@ -43,10 +43,10 @@ TEST_F(Reconcile, ARunIsTornDownOnlyOnTheSecondListAndOnlyIfApplied) {
     start(make_job(1)).get();
     start(make_job(2)).get();
     const JobList only_second{{{.job_id = 2}}};
-    EXPECT_THAT(verdicts(only_second), ElementsAre(Verdict::suspect));
-    EXPECT_THAT(verdicts(only_second, false), ElementsAre(Verdict::orphan));
+    EXPECT_THAT(verdicts(only_second), ElementsAre(suspect));
+    EXPECT_THAT(verdicts(only_second, false), ElementsAre(orphan));
     EXPECT_THAT(notes(), IsEmpty());
-    EXPECT_THAT(verdicts(only_second), ElementsAre(Verdict::orphan));
+    EXPECT_THAT(verdicts(only_second), ElementsAre(orphan));
     EXPECT_TRUE(report.findings.at(0).torn_down);
     EXPECT_THAT(notes(), ElementsAre("teardown 1 node1 1"));
 }
@@ -55,8 +55,16 @@ TEST_F(Reconcile, AListOlderThanTheRunDecidesNothing) {
     open_with_inventory("");
     start(make_job(1)).get();
     for (int round = 0; round < 3; ++round)
-        EXPECT_THAT(verdicts({.age = 1h}), ElementsAre(Verdict::undecided));
+        EXPECT_THAT(verdicts({.age = 1h}), ElementsAre(undecided));
     EXPECT_THAT(client->reconcile(std::nullopt, true).error().message, HasSubstr("--job FILE"));
+}
+
+TEST_F(Reconcile, OneListGivenTwiceIsNoCheckOnItself) {
+    options.settings.orphan_grace = 1h;
+    open_with_inventory("return 0, {entries = {{sluid = 's0000000000007', job_id = 7}}}");
+    EXPECT_THAT(verdicts({.age = 3h}), ElementsAre(suspect));
+    EXPECT_THAT(verdicts({.age = 3h}), ElementsAre(suspect));
+    EXPECT_THAT(verdicts({.age = 1h}), ElementsAre(orphan));
 }
 
 TEST_F(Reconcile, AnInventoryEntryIsTornDownWithItsOwnJobinfoUnlessItIsForeignOrAlive) {
@@ -67,7 +75,7 @@ TEST_F(Reconcile, AnInventoryEntryIsTornDownWithItsOwnJobinfoUnlessItIsForeignOr
         {job_id = 10, nodes = 'n10'}}})");
     const JobList jobs{{{.job_id = 8}}};
     verdicts(jobs);
-    EXPECT_THAT(verdicts(jobs), ElementsAre(Verdict::orphan, Verdict::undecided, Verdict::foreign));
+    EXPECT_THAT(verdicts(jobs), ElementsAre(orphan, undecided, foreign));
     EXPECT_THAT(notes(), ElementsAre("teardown 7 n7 70"));
     EXPECT_THAT(runs(), IsEmpty());
 }
@@ -75,7 +83,7 @@ TEST_F(Reconcile, AnInventoryEntryIsTornDownWithItsOwnJobinfoUnlessItIsForeignOr
 TEST_F(Reconcile, AFailedInventoryIsReportedAndRunsAreStillJudged) {
     open_with_inventory("return -1, 'fabric manager down'");
     start(make_job(1)).get();
-    EXPECT_THAT(verdicts({}), ElementsAre(Verdict::suspect));
+    EXPECT_THAT(verdicts({}), ElementsAre(suspect));
     EXPECT_THAT(report.inventory_problem, HasSubstr("fabric manager down"));
 }
 

@@ -51,7 +51,7 @@ TEST(StoredRun, KeepsAJobWithMoreListEntriesThanOneValueMayHave) {
 class Orphans : public ::testing::Test {
 protected:
     std::optional<Verdict> judge(const std::vector<ListedJob>& jobs, std::chrono::seconds at) {
-        return book.judge({holder}, jobs, OrphanBook::Time(at), OrphanBook::Time(at)).at(0);
+        return book.judge({holder}, jobs, OrphanBook::Time(at)).at(0);
     }
 
     OrphanBook book{100s};

@@ -53,11 +53,13 @@ std::optional<reply::Refused> RunDesk::contradiction(const JobRecord& job) const
 
 /// The run that has ended. A stale notice must not find the run that followed a requeue.
 Run* RunDesk::find_ended(const JobRecord& job) {
-    if (job.sluid() != Sluid::none || !job.has("restart_cnt"))
+    if (!job.has("restart_cnt") || driver_.job_of(job.sluid()))
         return find(job.job_id(), job.sluid());
     Run* latest = nullptr;
     for (const RunSerial serial : driver_.runs_of(job.job_id()))
-        if (Run* run = driver_.find(serial); !is_earlier_run(run->stored, job))
+        if (Run* run = driver_.find(serial); job.sluid() == Sluid::none
+                                                 ? !is_earlier_run(run->stored, job)
+                                                 : is_renamed_run(run->stored, job))
             latest = run;
     return latest;
 }
@@ -88,13 +90,12 @@ void RunDesk::start(request::StartJob request, const RequesterPointer& requester
 
 void RunDesk::open_run(request::StartJob request, const RequesterPointer& requester) {
     JobRecord& job = request.job;
-    job.set("sluid", to_string(job.sluid() == Sluid::none ? request.spare_sluid : job.sluid()));
     const std::vector<RunSerial> older = driver_.runs_of(job.job_id());
     const NodeGate::Mark horizon = driver_.gate().latest();
     for (const RunSerial serial : older)
         driver_.tell(serial, RunEvent::end_requested);
 
-    Run& run = driver_.add(make_stored_run(std::move(job)), {});
+    Run& run = driver_.add(make_stored_run(std::move(job), request.spare_sluid), {});
     run.horizon = horizon;
     enlist(run, &Run::starters, requester);
     consider(run.serial);
@@ -155,7 +156,7 @@ void RunDesk::complete(request::CompleteJob request, const RequesterPointer& req
     if (request.only_if_owed && run->life.phase <= Phase::up)
         return requester->answer(reply::Refused{
             formatted("no teardown is owed: the run is {}", to_string(run->stored.summary.state))});
-    if (request.job.sluid() == Sluid::none)
+    if (request.job.sluid() != run->stored.summary.sluid)
         requester->matched(run->stored.summary.sluid);
     if (!request.only_if_owed)
         run->job_at_end = std::move(request.job);

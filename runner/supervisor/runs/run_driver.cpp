@@ -184,10 +184,10 @@ void RunDriver::wait(Run& run, Duration delay) {
 }
 
 void RunDriver::run_setup(Run& run) {
-    const JobRecord& job = std::get<JobRecord>(run.stored.job);
+    JobRecord job = *sluarun::job_of(run.stored);
     const std::string owner = owner_of(job);
     run.call = script_.source().submit({
-        .call = call_for(run, setup_invocation(job)),
+        .call = call_for(run, setup_invocation(std::move(job))),
         .audience = std::make_shared<RunAudience>(run.starters),
         .expires = true,
         .starting =

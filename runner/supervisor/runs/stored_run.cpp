@@ -29,11 +29,33 @@ void append_field(std::string& out, FieldId id, const Value& value) {
     }
 }
 
+Result<JobRecord> job_as_given(const StoredRun& run) {
+    if (const auto* record = std::get_if<JobRecord>(&run.job))
+        return *record;
+    JobRecord job;
+    List elements;
+    const JobField* list_field = nullptr;
+    ByteReader reader(std::get<std::string>(run.job));
+    while (reader.remaining() > 0) {
+        const JobField* field = find_job_field(unpack_string(reader).value_or(""));
+        Value value = unpack(reader);
+        if (field && field->type == FieldType::text_list && !value.as<List>()) {
+            list_field = field;
+            elements.push_back(std::move(value));
+        } else if (field) {
+            job.set(*field, value);
+        }
+    }
+    if (list_field)
+        job.set(*list_field, std::move(elements));
+    return reader.finish(std::move(job));
+}
+
 } // namespace
 
-StoredRun make_stored_run(JobRecord job) {
+StoredRun make_stored_run(JobRecord job, Sluid spare) {
     const auto now = std::chrono::system_clock::now().time_since_epoch();
-    return {.summary = {.sluid = job.sluid(),
+    return {.summary = {.sluid = job.sluid() == Sluid::none ? spare : job.sluid(),
                         .job_id = job.job_id(),
                         .nodes = std::string(job.text("nodes")),
                         .since = std::chrono::floor<std::chrono::milliseconds>(now).count()},
@@ -58,25 +80,10 @@ std::string packed_job(const StoredRun& run) {
 }
 
 Result<JobRecord> job_of(const StoredRun& run) {
-    if (const auto* record = std::get_if<JobRecord>(&run.job))
-        return *record;
-    JobRecord job;
-    List elements;
-    const JobField* list_field = nullptr;
-    ByteReader reader(std::get<std::string>(run.job));
-    while (reader.remaining() > 0) {
-        const JobField* field = find_job_field(unpack_string(reader).value_or(""));
-        Value value = unpack(reader);
-        if (field && field->type == FieldType::text_list && !value.as<List>()) {
-            list_field = field;
-            elements.push_back(std::move(value));
-        } else if (field) {
-            job.set(*field, value);
-        }
-    }
-    if (list_field)
-        job.set(*list_field, std::move(elements));
-    return reader.finish(std::move(job));
+    auto job = job_as_given(run);
+    if (job && run.summary.sluid != Sluid::none)
+        job->set("sluid", to_string(run.summary.sluid));
+    return job;
 }
 
 bool is_same_run(const StoredRun& run, const JobRecord& job) {
@@ -89,6 +96,14 @@ bool is_same_run(const StoredRun& run, const JobRecord& job) {
     return run.restart_count.value_or(0) == job.integer("restart_cnt") &&
            agrees(run.submit_time, integer_if_set(job, "submit_time")) &&
            (!job.has("nodes") || are_same_nodes(run.summary.nodes, job.text("nodes")));
+}
+
+bool is_renamed_run(const StoredRun& run, const JobRecord& job) {
+    if (!run.submit_time || run.submit_time != integer_if_set(job, "submit_time") ||
+        !run.restart_count || run.restart_count != integer_if_set(job, "restart_cnt"))
+        return false;
+    const auto given = job_as_given(run);
+    return given && given->sluid() == Sluid::none;
 }
 
 bool is_earlier_run(const StoredRun& run, const JobRecord& job) {

@@ -93,6 +93,27 @@ TEST_F(Runs, NoStaleOrContradictoryRequestEndsALiveRun) {
     EXPECT_THAT(notes(), ElementsAre("setup 1", "setup 2"));
 }
 
+TEST_F(Runs, SlurmsSluidEndsARunThatWeNamedOnlyIfAllElseAgrees) {
+    options.settings.state_dir = scratch.path("state");
+    options.mirror_runs = false;
+    open_with("return 0, {}", "note(job.sluid) return 0");
+    const auto record = [](std::uint32_t id, int restarts, const Value& sluid) {
+        JobRecord job = make_job(id);
+        job.set("submit_time", 1000);
+        job.set("restart_cnt", restarts);
+        job.set("sluid", sluid);
+        return job;
+    };
+    const Sluid ours = start(record(1, 1, {})).get().sluid;
+    start(record(2, 1, "s0000000000002")).get();
+    open();
+    complete(record(1, 0, "s0000000000001")).get();
+    complete(record(2, 1, "s0000000000001")).get();
+    EXPECT_EQ(runs().size(), 2);
+    EXPECT_EQ(complete(record(1, 1, "s0000000000001")).get().sluid, ours);
+    EXPECT_THAT(notes(), ElementsAre(to_string(ours)));
+}
+
 TEST_F(Runs, AJobThatEndsDuringItsSetupHoldsItsNodesAndIsTornDownAfterIt) {
     open_noting("sluarun.attempt == 1 and slurm.EAGAIN or 0");
     const auto started = start(slow_in("setup", make_job(1)));

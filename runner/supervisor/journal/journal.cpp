@@ -72,16 +72,18 @@ void Journal::write_until_closed() {
             return;
         batch_ready_ = false;
         lock.unlock();
-        loop_.post([this, result = file_->commit(batch_)] { committed(result); });
+        const Result<> result = file_->commit(batch_);
+        const Result<> health = result && !problem_.empty() ? file_->probe() : result;
+        loop_.post([this, result, health] { committed(result, health); });
         lock.lock();
     }
 }
 
-void Journal::committed(const Result<>& result) {
-    std::string problem = result ? "" : result.error().message;
+void Journal::committed(const Result<>& result, const Result<>& health) {
+    std::string problem = health ? "" : health.error().message;
     if (problem != problem_)
-        log_.note(result ? LogLevel::info : LogLevel::error,
-                  result ? "the journal can be written again"
+        log_.note(health ? LogLevel::info : LogLevel::error,
+                  health ? "the journal can be written again"
                          : problem + "; setups are refused until it can be, and teardowns go on");
     problem_ = std::move(problem);
 
@@ -91,8 +93,8 @@ void Journal::committed(const Result<>& result) {
     for (const Written& written : std::exchange(batch_callbacks_, {}))
         written(result);
     writing_ = false;
-    if (!gathering_.empty())
-        commit_soon(std::chrono::seconds(result || !gathering_callbacks_.empty() ? 0 : 1));
+    if (!gathering_.empty() || !health)
+        commit_soon(std::chrono::seconds(health || !gathering_callbacks_.empty() ? 0 : 1));
 }
 
 /// Of two changes to one run, the one still being gathered is the later, and stays.

@@ -23,7 +23,7 @@ public:
     void erase(Sluid sluid, Written written = {});
     void keep(const std::string& role, StoredScript script);
 
-    /// Why the latest commit failed; empty if it did not.
+    /// Why the journal cannot be written; empty if it can.
     const std::string& problem() const { return problem_; }
 
 private:
@@ -31,13 +31,13 @@ private:
     void commit_soon(Duration delay);
     void hand_over();
     void write_until_closed();
-    void committed(const Result<>& result);
+    void committed(const Result<>& result, const Result<>& health);
     void take_back_batch();
 
     Loop& loop_;
     Log& log_;
     std::unique_ptr<JournalFile> file_;
-    std::string problem_;
+    std::string problem_; // Changes only between commits.
     Timer timer_;
 
     JournalChanges gathering_;

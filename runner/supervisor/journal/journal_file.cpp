@@ -42,7 +42,7 @@ std::string functions_text(const ScriptFacts& facts) {
     return to_json(std::move(functions));
 }
 
-std::optional<ScriptFacts> facts_from(std::string_view text) {
+std::optional<ScriptFacts> kept_facts(std::string_view text) {
     const auto functions = parse_json(text);
     if (!functions || !functions->as<Dictionary>())
         return std::nullopt;
@@ -71,6 +71,9 @@ std::optional<StoredRun> run_from(const Statement& row) {
 }
 
 } // namespace
+
+JournalFile::JournalFile() = default;
+JournalFile::~JournalFile() = default;
 
 void JournalFile::Closer::operator()(sqlite3* database) const {
     sqlite3_close(database);
@@ -107,9 +110,12 @@ Result<std::unique_ptr<JournalFile>> JournalFile::open(const fs::path& path) {
     }
     if (!file->connect(path) || !file->execute("PRAGMA locking_mode = EXCLUSIVE"))
         return file->failure("open");
+    // SQLite settles for reading a file that it may not write, and would never ask again.
+    if (sqlite3_db_readonly(file->database_.get(), "main") != 0)
+        return Error{formatted("cannot open the journal {}: it is read-only", path.string())};
     if (const auto checked = file->check(); !checked)
         return checked.error();
-    if (!file->execute(modes))
+    if (!file->execute(modes) || !file->prepare())
         return file->failure("open");
     return file;
 }
@@ -151,7 +157,7 @@ Result<JournalContent> JournalFile::load() {
         return failure("read");
     Statement scripts(database_.get(), "SELECT * FROM scripts");
     while (scripts.next_row()) {
-        auto facts = facts_from(scripts.bytes(3));
+        auto facts = kept_facts(scripts.bytes(3));
         if (!facts)
             return damage("a kept script is unreadable");
         content.scripts[scripts.bytes(0)] = {scripts.bytes(1), scripts.bytes(2), std::move(*facts)};
@@ -162,35 +168,57 @@ Result<JournalContent> JournalFile::load() {
 }
 
 Result<> JournalFile::commit(const JournalChanges& changes) {
-    if (execute("BEGIN") && write(changes) && execute("COMMIT"))
-        return {};
-    const Error error = failure("write");
-    execute("ROLLBACK");
-    return error;
+    if (!execute("BEGIN") || !write(changes) || !execute("COMMIT")) {
+        const Error error = failure("write");
+        execute("ROLLBACK");
+        return error;
+    }
+    // In WAL mode SQLite goes on writing to a file that the next supervisor would not find.
+    int moved = 0;
+    sqlite3_file_control(database_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    if (moved != 0)
+        return Error{
+            formatted("cannot write the journal {}: it has been moved or deleted", path_.string())};
+    return {};
+}
+
+Result<> JournalFile::probe() {
+    if (!execute(formatted("PRAGMA user_version = {}", schema_version).c_str()))
+        return failure("write");
+    return {};
+}
+
+bool JournalFile::prepare() {
+    const auto prepared = [this](std::unique_ptr<Statement>& statement, const char* sql) {
+        statement = std::make_unique<Statement>(database_.get(), sql);
+        return statement->prepared();
+    };
+    // An update keeps the rowid, which gives the order in which the runs began.
+    return prepared(put_run_,
+                    "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) "
+                    "ON CONFLICT (sluid) DO UPDATE SET (job_id, state, nodes, since, message, "
+                    "restart_count, submit_time, script_had_teardown, job, jobinfo) = "
+                    "(?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)") &&
+           prepared(erase_run_, "DELETE FROM runs WHERE sluid = ?") &&
+           prepared(put_script_, "REPLACE INTO scripts VALUES (?, ?, ?, ?)");
 }
 
 bool JournalFile::write(const JournalChanges& changes) {
-    // An update keeps the rowid, which gives the order in which the runs began.
-    Statement put(database_.get(),
-                  "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) "
-                  "ON CONFLICT (sluid) DO UPDATE SET (job_id, state, nodes, since, message, "
-                  "restart_count, submit_time, script_had_teardown, job, jobinfo) = "
-                  "(?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)");
-    Statement erase(database_.get(), "DELETE FROM runs WHERE sluid = ?");
     const auto write_run = [&](const auto& change) {
         const std::string sluid = to_string(change.first);
         const std::optional<StoredRun>& run = change.second;
         if (!run)
-            return erase.run(sluid);
+            return erase_run_->run(sluid);
         const RunSummary& summary = run->summary;
-        return put.run(sluid, summary.job_id, to_string(summary.state), summary.nodes,
-                       summary.since, summary.message, run->restart_count, run->submit_time,
-                       run->script_had_teardown, Blob{packed_job(*run)}, Blob{run->jobinfo_frame});
+        return put_run_->run(sluid, summary.job_id, to_string(summary.state), summary.nodes,
+                             summary.since, summary.message, run->restart_count, run->submit_time,
+                             run->script_had_teardown, Blob{packed_job(*run)},
+                             Blob{run->jobinfo_frame});
     };
     const auto write_script = [&](const auto& change) {
         const StoredScript& script = change.second;
-        return Statement(database_.get(), "REPLACE INTO scripts VALUES (?, ?, ?, ?)")
-            .run(change.first, script.path, Blob{script.text}, functions_text(script.facts));
+        return put_script_->run(change.first, script.path, Blob{script.text},
+                                functions_text(script.facts));
     };
     return std::ranges::all_of(changes.runs, write_run) &&
            std::ranges::all_of(changes.scripts, write_script);
@@ -204,7 +232,8 @@ Error JournalFile::failure(std::string_view action) const {
     const int code = sqlite3_errcode(database_.get());
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return damage(sqlite3_errmsg(database_.get()));
-    const int cause = code == SQLITE_IOERR ? sqlite3_system_errno(database_.get()) : 0;
+    const bool has_errno = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
+    const int cause = has_errno ? sqlite3_system_errno(database_.get()) : 0;
     return {formatted("cannot {} the journal {}: {}", action, path_.string(),
                       cause != 0 ? error_text(cause) : sqlite3_errmsg(database_.get()))};
 }

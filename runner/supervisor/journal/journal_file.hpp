@@ -12,6 +12,8 @@ struct sqlite3;
 
 namespace sluarun {
 
+class Statement;
+
 struct StoredScript {
     std::string path;
     std::string text;
@@ -35,16 +37,22 @@ public:
     /// Creates the file if there is none. One that is damaged is an error, and is left as it is.
     static Result<std::unique_ptr<JournalFile>> open(const std::filesystem::path& path);
 
+    ~JournalFile();
+
     Result<JournalContent> load();
 
     /// All or nothing, and durable on success.
     Result<> commit(const JournalChanges& changes);
 
+    /// Writes without changing anything. A commit that only erases absent runs writes nothing.
+    Result<> probe();
+
 private:
-    JournalFile() = default;
+    JournalFile();
     static Result<> create(const std::filesystem::path& path);
     bool connect(const std::filesystem::path& path);
     bool execute(const char* statements);
+    bool prepare();
     bool write(const JournalChanges& changes);
     Result<> check();
     Error failure(std::string_view action) const;
@@ -56,6 +64,7 @@ private:
 
     std::filesystem::path path_;
     std::unique_ptr<sqlite3, Closer> database_;
+    std::unique_ptr<Statement> put_run_, erase_run_, put_script_;
 };
 
 } // namespace sluarun

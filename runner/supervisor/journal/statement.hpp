@@ -23,10 +23,12 @@ public:
     ~Statement() { sqlite3_finalize(statement_); }
     Statement(const Statement&) = delete;
 
+    bool prepared() const { return statement_ != nullptr; }
+
     template <typename... Values>
     bool run(const Values&... values) {
         int index = 0;
-        const bool done = statement_ && ((bind(++index, values) == SQLITE_OK) && ...) &&
+        const bool done = ((bind(++index, values) == SQLITE_OK) && ...) &&
                           sqlite3_step(statement_) == SQLITE_DONE;
         sqlite3_reset(statement_);
         return done;

@@ -137,6 +137,16 @@ TEST_F(Journal, WhileItCannotBeWrittenSetupsAreRefusedAndTeardownsGoOn) {
     EXPECT_TRUE(eventually([&] { return runs().size() == 1; }));
 }
 
+TEST_F(Journal, NoSetupRunsWhileTheFileIsGone) {
+    open_with("note('setup', job.job_id) return 0, {}");
+    start(make_job(1)).get();
+    fs::rename(file, file + ".old");
+    EXPECT_THAT(start(make_job(2)).get().message, HasSubstr("has been moved or deleted"));
+    fs::rename(file + ".old", file);
+    EXPECT_EQ(start(make_job(3)).get().code, 0);
+    EXPECT_THAT(notes(), ElementsAre("setup 1", "setup 3"));
+}
+
 TEST_F(Journal, ADamagedOrNewerOneIsReportedAndLeftAlone) {
     open_with("return 0, {}");
     start(make_job(1)).get();

@@ -27,7 +27,13 @@ struct Call {
     // For the log.
     std::uint32_t job_id = 0;
     Sluid sluid = Sluid::none;
+
+    /// If the resident's child has gone, the call ends as `not_run` with `resident_has_gone`. An
+    /// edit of the script still gives it a new child.
+    bool needs_state = false;
 };
+
+inline constexpr std::string_view resident_has_gone = "not run: its Lua state has gone";
 
 struct CallStarted {
     std::string function;

@@ -8,6 +8,9 @@ namespace {
 
 constexpr std::size_t spare_children = 2;
 
+// A dry run or a step needs no more children than this, and would only pay for spare ones.
+constexpr ChildId children_before_spares = 8;
+
 // An order to kill must not wait behind thousands of forks.
 constexpr std::size_t max_ordered = forkserver::Spawn::max_count;
 
@@ -47,7 +50,7 @@ void ChildPool::tidy_soon() {
         tidy_.start(waiting_ == 0 ? tidy_delay : Duration::zero(), [this] {
             for (const ChildId id : std::exchange(released_, {}))
                 children_.erase(id);
-            spawn_up_to(waiting_ + spare_children);
+            spawn_up_to(wanted());
         });
 }
 
@@ -64,10 +67,14 @@ void ChildPool::demand(std::size_t waiting) {
         silence_.start(link_.patience(), [this] { link_.replace("has stopped answering"); });
 }
 
-void ChildPool::spawn_up_to(std::size_t wanted) {
+std::size_t ChildPool::wanted() const {
+    return waiting_ + (last_id_ < children_before_spares ? 0 : spare_children);
+}
+
+void ChildPool::spawn_up_to(std::size_t count) {
     forkserver::Spawn order{.first = last_id_ + 1, .spare = waiting_ == 0};
     for (; link_.running() && !back_off_.pending() && ordered_.size() < max_ordered &&
-           ready_.size() + ordered_.size() < wanted;
+           ready_.size() + ordered_.size() < count;
          ++order.count)
         ordered_.insert(++last_id_);
     if (order.count > 0)
@@ -76,7 +83,7 @@ void ChildPool::spawn_up_to(std::size_t wanted) {
 
 void ChildPool::fork_server_started() {
     silence_.cancel();
-    spawn_up_to(waiting_ + spare_children);
+    spawn_up_to(wanted());
 }
 
 void ChildPool::heard(const forkserver::News& news, std::vector<Descriptor> descriptors) {

@@ -34,7 +34,8 @@ private:
 
     void welcome(forkserver::Ready identity, std::vector<Descriptor> descriptors);
     void spawn_failed(std::string cause);
-    void spawn_up_to(std::size_t wanted);
+    std::size_t wanted() const;
+    void spawn_up_to(std::size_t count);
     void tidy_soon();
 
     Loop& loop_;

@@ -15,6 +15,10 @@ CallTag tag_of(CallId id, const Call& call) {
     return tag;
 }
 
+Outcome state_has_gone() {
+    return Outcome::of(Ending::not_run, std::string(resident_has_gone));
+}
+
 bool is_watched(const Order& order) {
     return order.audience && order.audience->watching();
 }
@@ -53,7 +57,7 @@ void Dispatcher::proceed(CallId id, ScriptPointer script) {
     advance();
 
     // Most calls never wait, and are spared the timer.
-    if (call.stage == Stage::queued && call.order.expires)
+    if (calls_.contains(id) && call.stage == Stage::queued && call.order.expires)
         call.limit.start(settings_.queue_timeout, [this, id] {
             end(id, Ending::not_run,
                 formatted("not run: it waited {} s in the queue (queue-timeout)",
@@ -82,12 +86,16 @@ void Dispatcher::advance() {
 
 void Dispatcher::take_slot(Pending& call) {
     call.since = Clock::now();
+    call.stage = Stage::needs_child;
     Resident* resident = resident_of(call);
     Child* child = resident ? std::exchange(resident->child, nullptr) : nullptr;
-    if (child && child->usable() && child->script() == call.script->id)
+    const bool has_state = child && child->usable();
+    if (has_state && child->script() == call.script->id)
         return run(call, *child);
     if (child)
         retire(*child);
+    if (call.order.call.needs_state && !has_state)
+        return conclude(call.tag.call, state_has_gone());
     if (Child* ready = awaiting_child_.empty() ? pool_.take() : nullptr)
         run(call, *ready);
     else
@@ -143,11 +151,13 @@ void Dispatcher::child_answered(CallId id, Outcome outcome) {
     const bool stays = child.usable();
     if (stays)
         resident_of(call)->child = &child;
-    if (outcome.ending == Ending::not_run && !call.stopped) {
+    if (outcome.ending != Ending::not_run || call.stopped) {
+        conclude(id, std::move(outcome));
+    } else if (call.order.call.needs_state) {
+        conclude(id, state_has_gone());
+    } else {
         await_child(call);
         advance();
-    } else {
-        conclude(id, std::move(outcome));
     }
     if (!stays)
         pool_.release(child);

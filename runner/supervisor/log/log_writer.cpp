@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t congested_bytes = 256 * kibibyte;
+constexpr std::size_t congested_backlog_bytes = 256 * kibibyte;
 constexpr std::size_t max_backlog_bytes = 16 * mebibyte;
 constexpr std::size_t batch_bytes = 16 * kibibyte;
 constexpr Duration stalled_after = 250ms;
@@ -114,7 +114,8 @@ void LogWriter::add(std::string lines, std::size_t count) {
 
 bool LogWriter::congested() const {
     const std::lock_guard lock(backlog_->mutex);
-    return backlog_->bytes > congested_bytes && Clock::now() - backlog_->moved < stalled_after;
+    return backlog_->bytes > congested_backlog_bytes &&
+           Clock::now() - backlog_->moved < stalled_after;
 }
 
 std::uint64_t LogWriter::dropped() const {

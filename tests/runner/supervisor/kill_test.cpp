@@ -187,6 +187,21 @@ TEST_F(Killing, ADeadPooledOrResidentChildCostsNoCall) {
     }
 }
 
+TEST_F(Killing, ACallThatNeedsItsResidentsStateIsNotRunOnceThatHasGone) {
+    open("function slurm_switch_step_preinit() calls = (calls or 0) + 1 return calls end");
+    const Call first{.invocation = step_invocation(switch_function::step_preinit, {5}, Value(1)),
+                     .resident = client->new_resident()};
+    Call later = first;
+    later.needs_state = true;
+    for (int round = 0; round < 10; ++round) {
+        EXPECT_EQ(client->call_and_wait(later).message, resident_has_gone);
+        ASSERT_EQ(client->call_and_wait(first).code, 1);
+        ASSERT_EQ(client->call_and_wait(later).code, 2);
+        for (const pid_t child : descendants_named("sluarun-call"))
+            ::kill(child, SIGKILL);
+    }
+}
+
 TEST_F(Killing, AScriptStartsWithDefaultSignalsAndOnlyTheStandardDescriptors) {
     const auto before = std::signal(SIGUSR1, SIG_IGN);
     // Signals 32 and 33 are the C library's own. The fourth descriptor is that of ls itself.

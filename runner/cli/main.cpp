@@ -1,6 +1,6 @@
 #include "protocol/json.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/commands.hpp"
+#include "runner/cli/commands/commands.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #include "protocol/json.hpp"
 #include "protocol/text.hpp"
 #include "runner/cli/drill/trial.hpp"
-#include "runner/cli/interruption.hpp"
+#include "runner/cli/terminal/interruption.hpp"
 
 #include <map>
 #include <set>

@@ -1,8 +1,8 @@
 // The awkward lives that a cluster will put a script through.
 #pragma once
 
-#include "runner/cli/dry_run.hpp"
-#include "runner/cli/story.hpp"
+#include "runner/cli/dry_run/stage.hpp"
+#include "runner/cli/story/story.hpp"
 
 namespace sluarun::cli {
 

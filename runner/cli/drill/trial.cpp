@@ -2,9 +2,9 @@
 
 #include "protocol/json.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/console.hpp"
-#include "runner/cli/life.hpp"
-#include "runner/cli/warnings.hpp"
+#include "runner/cli/terminal/console.hpp"
+#include "runner/cli/life/life.hpp"
+#include "runner/cli/warnings/call_warnings.hpp"
 
 #include <thread>
 

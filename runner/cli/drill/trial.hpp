@@ -5,8 +5,8 @@
 #pragma once
 
 #include "protocol/inventory.hpp"
-#include "runner/cli/dry_run.hpp"
-#include "runner/cli/story.hpp"
+#include "runner/cli/dry_run/stage.hpp"
+#include "runner/cli/story/story.hpp"
 
 #include <mutex>
 

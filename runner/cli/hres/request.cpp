@@ -2,7 +2,7 @@
 
 #include "protocol/hostlist.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/console.hpp"
+#include "runner/cli/terminal/console.hpp"
 
 #include <algorithm>
 #include <set>

@@ -2,7 +2,7 @@
 
 #include "protocol/hres_round.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/interruption.hpp"
+#include "runner/cli/terminal/interruption.hpp"
 
 namespace sluarun::cli {
 

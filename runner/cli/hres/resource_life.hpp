@@ -3,7 +3,7 @@
 
 #include "client/hres/controller.hpp"
 #include "client/hres/node.hpp"
-#include "runner/cli/answer.hpp"
+#include "runner/cli/life/answer.hpp"
 #include "runner/cli/hres/request.hpp"
 #include "runner/cli/hres/transcript.hpp"
 

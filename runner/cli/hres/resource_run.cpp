@@ -2,12 +2,12 @@
 
 #include "protocol/base64.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/dry_run.hpp"
+#include "runner/cli/dry_run/stage.hpp"
 #include "runner/cli/hres/resource_life.hpp"
-#include "runner/cli/interruption.hpp"
-#include "runner/cli/job_input.hpp"
-#include "runner/cli/story_json.hpp"
-#include "runner/cli/warnings.hpp"
+#include "runner/cli/terminal/interruption.hpp"
+#include "runner/cli/input/job_input.hpp"
+#include "runner/cli/story/story_json.hpp"
+#include "runner/cli/warnings/call_warnings.hpp"
 
 namespace sluarun::cli {
 namespace {

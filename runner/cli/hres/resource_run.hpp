@@ -1,7 +1,7 @@
 // sluarun run --resources.
 #pragma once
 
-#include "runner/cli/commands.hpp"
+#include "runner/cli/commands/commands.hpp"
 
 namespace sluarun::cli {
 

@@ -2,7 +2,7 @@
 
 #include "protocol/hostlist.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/job_input.hpp"
+#include "runner/cli/input/job_input.hpp"
 
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/hres_script.hpp"
-#include "runner/cli/story.hpp"
+#include "runner/cli/story/story.hpp"
 
 #include <filesystem>
 #include <map>

@@ -2,8 +2,8 @@
 
 #include "protocol/hres_round.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/life.hpp"
-#include "runner/cli/story_json.hpp"
+#include "runner/cli/life/life.hpp"
+#include "runner/cli/story/story_json.hpp"
 
 namespace sluarun::cli {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "protocol/hres_script.hpp"
-#include "runner/cli/timeline.hpp"
+#include "runner/cli/story/timeline.hpp"
 
 #include <set>
 

@@ -4,8 +4,8 @@
 #include "protocol/pattern.hpp"
 #include "protocol/switch_script.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/console.hpp"
-#include "runner/cli/yaml_file.hpp"
+#include "runner/cli/terminal/console.hpp"
+#include "runner/cli/input/yaml_file.hpp"
 
 #include <filesystem>
 #include <functional>

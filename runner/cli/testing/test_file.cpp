@@ -2,7 +2,7 @@
 
 #include "protocol/json.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/yaml_file.hpp"
+#include "runner/cli/input/yaml_file.hpp"
 #include "runner/jobfile/job_file.hpp"
 
 namespace sluarun::cli {

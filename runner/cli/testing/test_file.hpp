@@ -1,7 +1,7 @@
 // A site's test file, as sluarun-test(5) describes it. Each case is a dry run's command line.
 #pragma once
 
-#include "runner/cli/arguments.hpp"
+#include "runner/cli/command_line/arguments.hpp"
 
 namespace sluarun::cli {
 

@@ -1,0 +1,45 @@
+// The commands. Each tells a person through the console, and returns the same facts for --json.
+#pragma once
+
+#include "protocol/value.hpp"
+#include "runner/cli/command_line/arguments.hpp"
+#include "runner/cli/terminal/console.hpp"
+
+namespace sluarun::cli {
+
+enum class ExitStatus {
+    success = 0,
+    failure = 1, // The script did not load, or a job, step or teardown failed.
+    not_carried_out = 2,
+};
+
+inline ExitStatus success_if(bool all_went_well) {
+    return all_went_well ? ExitStatus::success : ExitStatus::failure;
+}
+
+struct Report {
+    ExitStatus status = ExitStatus::success;
+    Dictionary json;
+};
+
+/// An Error means that the command could not be carried out.
+using CommandFunction = Result<Report>(const Arguments& arguments, const Console& console);
+
+class Grammar;
+
+struct Command {
+    std::string_view name;
+    std::string_view summary;
+    std::string_view advice; // Ends the command's help.
+    CommandFunction* carry_out;
+    void (*declare)(Grammar& grammar);
+};
+
+namespace command {
+CommandFunction check, run, call;               // dry_run_commands.cpp
+CommandFunction start, complete, retry, forget; // service_commands.cpp
+CommandFunction test;                           // testing/test_command.cpp
+CommandFunction decode, serve, status, reconcile;
+} // namespace command
+
+} // namespace sluarun::cli

@@ -1,0 +1,128 @@
+#include "runner/cli/dry_run/stage.hpp"
+
+#include "client/files.hpp"
+#include "protocol/text.hpp"
+#include "runner/cli/harness/parts.hpp"
+#include "runner/cli/input/job_input.hpp"
+#include "runner/cli/service/service.hpp"
+#include "runner/cli/life/verdict.hpp"
+#include "runner/cli/input/yaml_file.hpp"
+
+#include <unistd.h>
+
+namespace sluarun::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+Result<> check_readable(const fs::path& script) {
+    if (script.empty())
+        return Error{"no script given: name a switch.lua"};
+    std::error_code ignored;
+    if (fs::is_other(script, ignored))
+        return Error{formatted("cannot use {} as a script: it is not a file", script.string())};
+    const auto text = read_file(script, max_script_bytes);
+    return text ? Result<>() : text.error();
+}
+
+/// As systemd starts a service.
+constexpr const char* bare_path =
+    "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+std::vector<std::string> environment_of(const Arguments& arguments) {
+    std::vector<std::string> variables;
+    if (arguments.bare)
+        variables.emplace_back(bare_path);
+    for (char** inherited = environ; !arguments.bare && *inherited; ++inherited)
+        variables.emplace_back(*inherited);
+    for (const auto& [name, value] : arguments.environment) {
+        const std::string start = name + '=';
+        std::erase_if(variables, [&](const std::string& old) { return old.starts_with(start); });
+        if (value)
+            variables.push_back(start + *value);
+    }
+    return variables;
+}
+
+/// The fields of main.lua's Configuration that do not change from one supervisor to the next.
+Dictionary configuration_of(const Arguments& arguments, const ClientOptions& options) {
+    Dictionary parts;
+    for (const auto& [name, bytecode] : harness_parts())
+        parts.emplace_back(name, bytecode);
+    List fields;
+    for (const JobField& field : job_fields)
+        fields.emplace_back(field.name);
+    const std::vector<std::string_view> functions = callable_functions();
+    std::error_code ignored;
+    const fs::path directory = options.directory.empty() ? "." : options.directory;
+    return {{"parts", std::move(parts)},
+            {"script", options.settings.script.string()},
+            {"directory", fs::absolute(directory, ignored).string()},
+            {"functions", List(functions.begin(), functions.end())},
+            {"job_fields", std::move(fields)},
+            {"trace", arguments.trace}};
+}
+
+} // namespace
+
+Result<Settings> dry_run_settings(const Arguments& arguments) {
+    Settings settings{.retry_interval = std::chrono::seconds(1)};
+    if (const auto applied = apply_config(settings, arguments); !applied)
+        return applied.error();
+    settings.log_file.clear();
+    if (const auto applied = apply_flags(settings, arguments); !applied)
+        return applied.error();
+    settings.socket.clear();
+    settings.state_dir.clear();
+    if (const auto readable = check_readable(settings.script); !readable)
+        return readable.error();
+    return settings;
+}
+
+Result<Stage> Stage::set(const Arguments& arguments) {
+    auto settings = dry_run_settings(arguments);
+    if (!settings)
+        return settings.error();
+    Stage stage;
+    stage.options_ = {.settings = *std::move(settings),
+                      .environment = environment_of(arguments),
+                      .directory = arguments.bare ? "/" : arguments.directory};
+    stage.configuration_ = configuration_of(arguments, stage.options_);
+    stage.mock_ = arguments.mock;
+    if (!arguments.mock_file.empty()) {
+        auto mock = read_mock_file(arguments.mock_file);
+        if (!mock)
+            return mock.error();
+        stage.mock_ = *std::move(mock);
+    }
+    return stage.afresh();
+}
+
+Result<Stage> Stage::afresh() const {
+    Stage stage = *this;
+    if (!mock_)
+        return stage;
+    auto scratch = make_scratch_folder();
+    auto laid_out = scratch ? mock_->lay_out(**scratch) : scratch.error();
+    if (!laid_out)
+        return laid_out.error();
+    stage.scratch_ = *std::move(scratch);
+    put(stage.configuration_, "scratch", stage.scratch_->string());
+    put(stage.configuration_, "mock", *std::move(laid_out));
+    return stage;
+}
+
+Result<std::unique_ptr<Client>> Stage::open(std::string_view cluster,
+                                            std::optional<std::uint32_t> kill_at) const {
+    Dictionary configuration = configuration_;
+    if (kill_at)
+        put(configuration, "kill_at", *kill_at);
+    const auto main = std::ranges::find(harness_parts(), "main", &HarnessPart::name);
+    ClientOptions options = options_;
+    options.context = {.dry_run = true,
+                       .cluster = std::string(cluster.empty() ? made_up_cluster : cluster),
+                       .harness = Harness{std::string(main->bytecode), std::move(configuration)}};
+    return open_connected(std::move(options));
+}
+
+} // namespace sluarun::cli

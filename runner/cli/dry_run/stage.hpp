@@ -1,0 +1,36 @@
+// The private supervisor of a dry run, which touches no service's socket, journal or log.
+#pragma once
+
+#include "client/client.hpp"
+#include "runner/cli/command_line/arguments.hpp"
+#include "runner/cli/dry_run/scratch_folder.hpp"
+
+namespace sluarun::cli {
+
+/// Fails unless the settings name a script that can be read.
+Result<Settings> dry_run_settings(const Arguments& arguments);
+
+/// What surrounds the script: settings, environment, harness and mock.
+class Stage {
+public:
+    static Result<Stage> set(const Arguments& arguments);
+
+    /// The same, but with the mock's files and counts as they were at first.
+    Result<Stage> afresh() const;
+
+    const Settings& settings() const { return options_.settings; }
+    bool is_mocked() const { return mock_.has_value(); }
+
+    /// Starts a supervisor, which must end before the stage does. `cluster` is the job's, and may
+    /// be empty. With `kill_at`, each setup dies before that effect, or else before it returns.
+    Result<std::unique_ptr<Client>> open(std::string_view cluster,
+                                         std::optional<std::uint32_t> kill_at = {}) const;
+
+private:
+    ClientOptions options_;
+    Dictionary configuration_; // Of the harness.
+    std::optional<Mock> mock_;
+    ScratchFolder scratch_;
+};
+
+} // namespace sluarun::cli

@@ -1,5 +1,6 @@
 #include "protocol/json.hpp"
 #include "protocol/text.hpp"
+#include "runner/cli/command_line/grammar.hpp"
 #include "runner/cli/commands/commands.hpp"
 
 #include <fcntl.h>

@@ -11,6 +11,23 @@ namespace {
 
 constexpr const char* builtins_key = "sluarun.builtins";
 
+lua_Debug describe_function(lua_State* state, int index) {
+    lua_Debug function;
+    lua_pushvalue(state, index);
+    lua_getinfo(state, ">S", &function);
+    return function;
+}
+
+void push_copy_of_globals(lua_State* state) {
+    lua_newtable(state);
+    lua_pushglobaltable(state);
+    for (lua_pushnil(state); lua_next(state, -2); lua_rawset(state, -5)) {
+        lua_pushvalue(state, -2);
+        lua_insert(state, -2);
+    }
+    lua_pop(state, 1);
+}
+
 // These two look at the name and the value that lua_next has pushed.
 
 bool is_definition(lua_State* state, int builtins) {
@@ -23,23 +40,22 @@ bool is_definition(lua_State* state, int builtins) {
     return !is_builtin && is_callable(state);
 }
 
-int line_of_definition(lua_State* state) {
+int line_of_definition(lua_State* state, std::string_view source) {
     if (!lua_isfunction(state, -1))
         return 0;
-    lua_Debug function;
-    lua_pushvalue(state, -1);
-    lua_getinfo(state, ">S", &function);
-    return std::max(function.linedefined, 0);
+    const lua_Debug function = describe_function(state, -1);
+    return function.source == source ? std::max(function.linedefined, 0) : 0;
 }
 
-void push_definitions(lua_State* state) {
+void push_definitions(lua_State* state, std::string_view source) {
     enum Slot { definitions = 1, builtins, globals };
     lua_newtable(state);
     lua_getfield(state, LUA_REGISTRYINDEX, builtins_key);
-    lua_pushglobaltable(state);
+    // Looking at a value can run a finalizer, and a global that it added would derail lua_next.
+    push_copy_of_globals(state);
     for (lua_pushnil(state); lua_next(state, globals); lua_pop(state, 1))
         if (is_definition(state, builtins)) {
-            lua_pushinteger(state, line_of_definition(state));
+            lua_pushinteger(state, line_of_definition(state, source));
             lua_setfield(state, definitions, lua_tostring(state, -3));
         }
     lua_settop(state, definitions);
@@ -48,11 +64,7 @@ void push_definitions(lua_State* state) {
 } // namespace
 
 void remember_builtins(lua_State* state) {
-    lua_newtable(state);
-    lua_pushglobaltable(state);
-    for (lua_pushnil(state); lua_next(state, -2);)
-        lua_setfield(state, -4, lua_tostring(state, -2));
-    lua_pop(state, 1);
+    push_copy_of_globals(state);
     lua_setfield(state, LUA_REGISTRYINDEX, builtins_key);
 }
 
@@ -63,8 +75,9 @@ bool is_callable(lua_State* state) {
     return true;
 }
 
-Outcome list_definitions(lua_State* state) {
-    if (!protect(state, [state] { push_definitions(state); }))
+Outcome list_definitions(lua_State* state, int script) {
+    const std::string_view source = describe_function(state, script).source;
+    if (!protect(state, [=] { push_definitions(state, source); }))
         return take_failure(state, Ending::load_failed);
     auto definitions = read_value(state, -1, "_G", outcome_limits);
     lua_pop(state, 1);

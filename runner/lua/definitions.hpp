@@ -13,7 +13,8 @@ void remember_builtins(lua_State* state);
 /// Whether the value on top of the stack can be called. May raise.
 bool is_callable(lua_State* state);
 
-/// Its value is a dictionary from each name to the line of its definition, or 0 if it has none.
-Outcome list_definitions(lua_State* state);
+/// Its value is a dictionary from each name to the line of its definition, or 0 if that is not in
+/// the chunk at the index `script`.
+Outcome list_definitions(lua_State* state, int script);
 
 } // namespace sluarun::lua

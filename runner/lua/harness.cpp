@@ -1,5 +1,6 @@
 #include "runner/lua/harness.hpp"
 
+#include "protocol/job_fields.hpp"
 #include "protocol/json.hpp"
 #include "protocol/pattern.hpp"
 #include "protocol/text.hpp"
@@ -63,6 +64,17 @@ Result<Value> matches(lua_State* state) {
     return matches_pattern(read_string(state, 1).value_or(""), read_text(state, 2).value_or(""));
 }
 
+int is_job_field(lua_State* state) {
+    lua_pushboolean(state, find_job_field(luaL_checkstring(state, 1)) != nullptr);
+    return 1;
+}
+
+void on_return(lua_State* state, lua_Debug*) {
+    // A coroutine inherits the hook.
+    if (lua_Debug caller; !lua_getstack(state, 1, &caller) && state == Machine::of(state).state())
+        tell_harness(state, "returning");
+}
+
 int hang(lua_State*) {
     while (true)
         ::pause();
@@ -76,6 +88,7 @@ void install(lua_State* state, const Harness& harness) {
     constexpr luaL_Reg tools[] = {{"intercept", intercept},
                                   {"report", native<report>},
                                   {"matches", native<matches>},
+                                  {"is_job_field", is_job_field},
                                   {"hang", hang},
                                   {"die", die},
                                   {}};
@@ -100,6 +113,11 @@ void begin_harness(lua_State* state, const Harness& harness, std::string_view fu
     push_text(state, function);
     lua_call(state, 1, 0);
     lua_pop(state, 1);
+}
+
+void watch_return(lua_State* state, bool on) {
+    if (lua_gethook(state) == (on ? nullptr : on_return))
+        lua_sethook(state, on ? on_return : nullptr, LUA_MASKRET, 0);
 }
 
 void tell_harness(lua_State* state, const char* hook, int first, int count) {

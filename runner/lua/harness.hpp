@@ -13,6 +13,10 @@ namespace sluarun::lua {
 /// Runs the chunk unless it has run, and then its hook `begin`. May raise.
 void begin_harness(lua_State* state, const Harness& harness, std::string_view function);
 
+/// While on, the hook `returning` is called as the outermost function returns. A script's own debug
+/// hook comes first. Never raises.
+void watch_return(lua_State* state, bool on);
+
 /// Calls a hook with `count` values of the stack from `first` on. Never raises.
 void tell_harness(lua_State* state, const char* hook, int first = 0, int count = 0);
 

@@ -105,9 +105,13 @@ Outcome call_function(const Invocation& invocation, FinishedCall& call, bool har
     lua_checkstack(state, LUA_MINSTACK / 2);
     const int count = static_cast<int>(invocation.arguments.size());
     call.arguments = top_level + 1;
-    if (harnessed)
+    if (harnessed) {
         tell_harness(state, "calling", call.arguments, count);
-    if (lua_pcall(state, count, results_kept, message_handler) != LUA_OK)
+        watch_return(state, true);
+    }
+    const int status = lua_pcall(state, count, results_kept, message_handler);
+    watch_return(state, false);
+    if (status != LUA_OK)
         return take_failure(state, Ending::error);
     call.results = call.arguments + count;
     return {.ending = Ending::returned,
@@ -216,7 +220,7 @@ Outcome Interpreter::call(const Invocation& invocation, const HostContext& conte
     state_->machine.recover_memory();
     std::optional<Outcome> failure = state_->load(invocation, context);
     if (invocation.function.empty())
-        return failure ? std::move(*failure) : list_definitions(state);
+        return failure ? std::move(*failure) : list_definitions(state, top_level);
 
     FinishedCall finished{.state = state, .function = invocation.function};
     const bool harnessed = context.harness.has_value();

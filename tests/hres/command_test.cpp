@@ -168,7 +168,9 @@ TEST_F(HresCommand, BadInputGetsOneLineAndNoCall) {
     for (const auto& [file, cause] : Examples{
              {"resource: A", "line 1: the file, whose entries"},
              {"- resource: [", "resources.yaml: line "},
-             {std::string(9000, '['), "nested too deeply"},
+             {std::string(9000, '['), "resources.yaml: line 1: "},
+             {start + "---\n" + start, "line 3: there is more after the end"},
+             {start + "  topology: 'tree\n", "resources.yaml: line "},
              {"- resource: A", "has no 'mode'"},
              {start + start, "line 3: the resource"},
              {start + "  mode: MODE_2", "line 3: the key"},

@@ -1,4 +1,4 @@
-// The command line, read.
+// The command line once it has been read, and the settings that it gives.
 #pragma once
 
 #include "protocol/settings.hpp"
@@ -53,9 +53,6 @@ struct Arguments {
     bool apply = false;
     bool check = false;
 };
-
-/// `words` does not include the program's name.
-Result<Arguments> parse_arguments(std::vector<std::string> words);
 
 /// Applies the --config file, if there is one.
 Result<> apply_config(Settings& settings, const Arguments& arguments);

@@ -36,10 +36,8 @@ struct Command {
 };
 
 namespace command {
-CommandFunction check, run, call;               // dry_run_commands.cpp
-CommandFunction start, complete, retry, forget; // service_commands.cpp
-CommandFunction test;                           // testing/test_command.cpp
-CommandFunction decode, serve, status, reconcile;
+CommandFunction check, run, call, test, decode, serve, status, reconcile;
+CommandFunction start, complete, retry, forget; // In change_runs.cpp.
 } // namespace command
 
 } // namespace sluarun::cli

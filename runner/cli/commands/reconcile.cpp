@@ -4,6 +4,7 @@
 #include "runner/cli/input/job_input.hpp"
 #include "runner/cli/service/service.hpp"
 #include "runner/cli/story/story_json.hpp"
+#include "runner/cli/terminal/wording.hpp"
 #include "runner/jobfile/job_file.hpp"
 
 #include <sys/stat.h>

@@ -3,6 +3,7 @@
 #include "runner/cli/commands/commands.hpp"
 #include "runner/cli/service/service.hpp"
 #include "runner/cli/story/story_json.hpp"
+#include "runner/cli/terminal/wording.hpp"
 
 namespace sluarun::cli {
 namespace {
@@ -156,9 +157,7 @@ void show_status(const Console& console, const Status& status,
 
 /// As Nagios plugins write it, with measurements after the bar.
 std::string monitoring_line(const Status& status, const std::vector<std::string>& problems) {
-    std::string text;
-    for (const std::string& problem : problems)
-        text += formatted("{}{}", text.empty() ? "" : "; ", problem);
+    std::string text = joined(problems, "; ");
     std::ranges::replace(text, '|', '/');
     return formatted("SLUARUN {} - {} | runs={} failed={} calls={} queued={}",
                      problems.empty() ? "OK" : "WARNING",

@@ -1,12 +1,13 @@
 // sluarun test.
 #include "protocol/text.hpp"
 #include "runner/cli/commands/commands.hpp"
-#include "runner/cli/terminal/interruption.hpp"
 #include "runner/cli/dry_run/scratch_folder.hpp"
+#include "runner/cli/input/value_access.hpp"
 #include "runner/cli/story/story_json.hpp"
+#include "runner/cli/terminal/interruption.hpp"
+#include "runner/cli/terminal/wording.hpp"
 #include "runner/cli/testing/junit.hpp"
 #include "runner/cli/testing/test_file.hpp"
-#include "runner/cli/input/yaml_file.hpp"
 
 #include <atomic>
 #include <fstream>

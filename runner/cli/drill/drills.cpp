@@ -163,7 +163,7 @@ constexpr Drill drills[] = {
 
 } // namespace
 
-Result<> run_drills(const Stage& stage, const ScriptFacts& facts, Story& story,
+Result<> run_drills(const Stage& stage, const Source& source, Story& story,
                     const std::function<void(const DrillResult&)>& show) {
     for (const Drill& drill : drills) {
         const auto own_stage = stage.afresh();
@@ -171,7 +171,7 @@ Result<> run_drills(const Stage& stage, const ScriptFacts& facts, Story& story,
             own_stage ? own_stage->open(story.job.text("cluster")) : own_stage.error();
         if (!client)
             return client.error();
-        Trial trial(*own_stage, **client, facts, story);
+        Trial trial(*own_stage, **client, source, story);
         drill.play(trial);
         trial.settle();
 

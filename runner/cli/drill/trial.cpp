@@ -2,8 +2,8 @@
 
 #include "protocol/json.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/terminal/console.hpp"
 #include "runner/cli/life/life.hpp"
+#include "runner/cli/terminal/wording.hpp"
 #include "runner/cli/warnings/call_warnings.hpp"
 
 #include <thread>
@@ -18,8 +18,8 @@ std::string name_of(const Inventory::Entry& entry) {
 
 } // namespace
 
-Trial::Trial(const Stage& stage, Client& client, ScriptFacts facts, Story& story)
-    : stage_(stage), client_(client), facts_(std::move(facts)), story_(story) {
+Trial::Trial(const Stage& stage, Client& client, const Source& source, Story& story)
+    : stage_(stage), client_(client), source_(source), story_(story) {
     for (const Inventory::Entry& entry : inventory())
         if (entry.sluid == Sluid::none)
             there_before_.push_back(name_of(entry));
@@ -37,7 +37,7 @@ CallStory Trial::call(Client& client, const JobRecord& job, std::string_view fun
               {.keeps_output = false, .cleans_up = function != switch_function::job_start});
     life.call(function, jobinfo, attempt);
     Story told = life.story();
-    add_findings(told, stage_.settings(), facts_);
+    add_findings(told, stage_.settings(), source_);
 
     const std::lock_guard lock(mutex_);
     // Sixteen calls at once on one machine say little about the time that one takes.
@@ -68,7 +68,7 @@ SetupVerdict Trial::set_up(const JobRecord& job, std::string_view what, bool may
 void Trial::tear_down(const JobRecord& job, const Jobinfo& jobinfo, std::string_view what,
                       bool may_fail) {
     const Settings& settings = stage_.settings();
-    const bool is_retried = facts_.affirms(switch_function::block_job_complete);
+    const bool is_retried = source_.facts().affirms(switch_function::block_job_complete);
     Outcome outcome;
     for (std::uint32_t attempt = 1;; ++attempt) {
         outcome = call(client_, job, switch_function::job_complete, jobinfo, attempt).outcome;

@@ -7,6 +7,7 @@
 #include "protocol/inventory.hpp"
 #include "runner/cli/dry_run/stage.hpp"
 #include "runner/cli/story/story.hpp"
+#include "runner/cli/warnings/source.hpp"
 
 #include <mutex>
 
@@ -15,7 +16,7 @@ namespace sluarun::cli {
 class Trial {
 public:
     /// `story` is the job's ordinary life, and gains the warnings of this one.
-    Trial(const Stage& stage, Client& client, ScriptFacts facts, Story& story);
+    Trial(const Stage& stage, Client& client, const Source& source, Story& story);
 
     /// The job under a new sluid. Each `neighbour` but 0 is another job.
     JobRecord new_run(std::uint32_t neighbour = 0);
@@ -29,7 +30,7 @@ public:
     /// Returns false if the setup had fewer effects than that, and so died just before returning.
     bool kill_setup(const JobRecord& job, std::uint32_t before_effect);
 
-    bool has_inventory() const { return facts_.defines(switch_function::inventory); }
+    bool has_inventory() const { return source_.facts().defines(switch_function::inventory); }
 
     /// The inventory's entries for this drill's runs, or for one of them.
     std::vector<Inventory::Entry> holdings(const JobRecord* run = nullptr);
@@ -57,7 +58,7 @@ private:
 
     const Stage& stage_;
     Client& client_;
-    ScriptFacts facts_;
+    const Source& source_;
     Story& story_;
     std::vector<JobRecord> runs_;
     std::vector<std::string> there_before_;

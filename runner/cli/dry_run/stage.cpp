@@ -4,9 +4,10 @@
 #include "protocol/text.hpp"
 #include "runner/cli/harness/parts.hpp"
 #include "runner/cli/input/job_input.hpp"
-#include "runner/cli/service/service.hpp"
+#include "runner/cli/input/value_access.hpp"
 #include "runner/cli/life/verdict.hpp"
-#include "runner/cli/input/yaml_file.hpp"
+#include "runner/cli/service/service.hpp"
+#include "runner/cli/warnings/text_warnings.hpp"
 
 #include <unistd.h>
 
@@ -46,21 +47,28 @@ std::vector<std::string> environment_of(const Arguments& arguments) {
 
 /// The fields of main.lua's Configuration that do not change from one supervisor to the next.
 Dictionary configuration_of(const Arguments& arguments, const ClientOptions& options) {
-    Dictionary parts;
-    for (const auto& [name, bytecode] : harness_parts())
-        parts.emplace_back(name, bytecode);
-    List fields;
-    for (const JobField& field : job_fields)
-        fields.emplace_back(field.name);
     const std::vector<std::string_view> functions = callable_functions();
     std::error_code ignored;
     const fs::path directory = options.directory.empty() ? "." : options.directory;
-    return {{"parts", std::move(parts)},
-            {"script", options.settings.script.string()},
+    return {{"script", options.settings.script.string()},
             {"directory", fs::absolute(directory, ignored).string()},
             {"functions", List(functions.begin(), functions.end())},
-            {"job_fields", std::move(fields)},
+            {"step_fields", List(step_fields.begin(), step_fields.end())},
             {"trace", arguments.trace}};
+}
+
+/// Every call carries the harness, so it has only the parts that can be wanted.
+Harness harness_of(Dictionary configuration, bool sees_effects) {
+    Harness harness;
+    Dictionary parts;
+    for (const auto& [name, bytecode] : harness_parts())
+        if (name == "main")
+            harness.code = bytecode;
+        else if (sees_effects || (name != "effects" && name != "mock"))
+            parts.emplace_back(name, bytecode);
+    put(configuration, "parts", std::move(parts));
+    harness.configuration = std::move(configuration);
+    return harness;
 }
 
 } // namespace
@@ -88,6 +96,7 @@ Result<Stage> Stage::set(const Arguments& arguments) {
                       .environment = environment_of(arguments),
                       .directory = arguments.bare ? "/" : arguments.directory};
     stage.configuration_ = configuration_of(arguments, stage.options_);
+    stage.traces_ = arguments.trace;
     stage.mock_ = arguments.mock;
     if (!arguments.mock_file.empty()) {
         auto mock = read_mock_file(arguments.mock_file);
@@ -117,11 +126,11 @@ Result<std::unique_ptr<Client>> Stage::open(std::string_view cluster,
     Dictionary configuration = configuration_;
     if (kill_at)
         put(configuration, "kill_at", *kill_at);
-    const auto main = std::ranges::find(harness_parts(), "main", &HarnessPart::name);
     ClientOptions options = options_;
     options.context = {.dry_run = true,
                        .cluster = std::string(cluster.empty() ? made_up_cluster : cluster),
-                       .harness = Harness{std::string(main->bytecode), std::move(configuration)}};
+                       .harness =
+                           harness_of(std::move(configuration), traces_ || mock_ || kill_at)};
     return open_connected(std::move(options));
 }
 

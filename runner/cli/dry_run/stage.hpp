@@ -29,6 +29,7 @@ public:
 private:
     ClientOptions options_;
     Dictionary configuration_; // Of the harness.
+    bool traces_ = false;
     std::optional<Mock> mock_;
     ScratchFolder scratch_;
 };

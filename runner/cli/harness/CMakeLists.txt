@@ -1,4 +1,4 @@
-set(parts effects fields main mock names results source variables)
+set(parts effects fields jobinfo main mock results variables)
 list(TRANSFORM parts REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.lua")
 
 add_executable(compile_harness compile_parts.cpp)

@@ -29,7 +29,7 @@ int main(int count, char** arguments) {
             return 1;
         }
         std::string bytecode;
-        lua_dump(state.get(), append, &bytecode, 0);
+        lua_dump(state.get(), append, &bytecode, /*strip=*/1);
         rows << '{' << part.stem() << ", \"" << std::oct;
         for (const char byte : bytecode)
             rows << '\\' << int{static_cast<unsigned char>(byte)};

@@ -6,6 +6,7 @@
 ---@field intercept fun(original: function, spy: Spy): function A stand-in for a C function.
 ---@field report fun(observation: table) Read by runner/cli/observations.cpp.
 ---@field matches fun(pattern: string, text: string): boolean
+---@field is_job_field fun(name: string): boolean
 ---@field hang fun()
 ---@field die fun()
 
@@ -14,11 +15,11 @@
 ---@alias Spy fun(...): any
 
 ---@class Configuration
----@field parts table<string, string> The bytecode of the other files in this folder.
+---@field parts table<string, string> The bytecode of the other files that can be wanted.
 ---@field script string
 ---@field directory string
 ---@field functions string[] Those that switch.lua may define.
----@field job_fields string[]
+---@field step_fields string[]
 ---@field trace boolean
 ---@field mock Mock?
 ---@field scratch string? Where a mock keeps its files.
@@ -27,6 +28,7 @@
 ---@class Harness: Tools
 ---@field configuration Configuration
 ---@field running string The function that this call is for.
+---@field returned_at string? The place of its return.
 
 ---@type Harness, Configuration
 local harness, configuration = ...
@@ -34,11 +36,13 @@ harness.configuration = configuration
 
 -- The parts get copies of the libraries, so a script that redefines one does not disturb them.
 local library = {}
-for name, value in pairs(_G) do
-    local is_library = type(value) == "table" and value ~= _G and value ~= package
-    library[name] = is_library and {} or value
-    for key, member in pairs(is_library and value or {}) do library[name][key] = member end
+for name, value in pairs(_G) do library[name] = value end
+for _, name in ipairs({ "debug", "io", "math", "os", "string", "table" }) do
+    local copy = {}
+    for key, member in pairs(library[name]) do copy[key] = member end
+    library[name] = copy
 end
+library.slurm = { to_json = slurm.to_json, to_yaml = slurm.to_yaml }
 local _ENV = library -- luacheck: ignore 211
 
 local parts = {}
@@ -68,14 +72,21 @@ function harness.place()
     return fallback
 end
 
----@param name string of a global function
+---Where the running function returned, or else where it begins.
 ---@return string
-function harness.place_of(name)
-    local value = rawget(_G, name)
+function harness.place_of_result()
+    if harness.returned_at then return harness.returned_at end
+    local value = rawget(_G, harness.running)
     local found = type(value) == "function" and debug.getinfo(value, "S")
     if not found or found.linedefined <= 0 then return configuration.script end
     local file = string.match(found.source, "^@(.*)") or configuration.script
     return file .. ":" .. found.linedefined
+end
+
+---@param kind string
+---@param notes table<string, string>
+function harness.note(kind, notes)
+    if next(notes) then harness.report({ kind = kind, notes = notes }) end
 end
 
 local warned = {}
@@ -91,29 +102,42 @@ function harness.warn(id, place, text, mend)
     harness.report({ kind = "warning", id = id, place = place, text = text, mend = mend })
 end
 
+---@param id string
+---@param text string
+---@param mend string
+function harness.warn_of_result(id, text, mend)
+    harness.warn(id, harness.place_of_result(), text, mend)
+end
+
 local is_switch_function = {}
 for _, name in ipairs(configuration.functions) do is_switch_function[name] = true end
 
 local effects = (configuration.trace or configuration.mock or configuration.kill_at)
     and harness.part("effects")
 
+-- The hook that finds the place of a return is not the script's, which could not put it back.
+_G.debug.gethook = harness.intercept(debug.gethook, function(...)
+    if type((debug.gethook(...))) == "string" then return true, nil end
+end)
+
 local hooks = {}
 
 ---Before each call, and so before the top level.
 ---@param name string
 function hooks.begin(name)
-    harness.running = name
+    harness.running, harness.returned_at = name, nil
 end
 
----After the top level. What the text shows is the same for each call, so later ones skip it.
+---After the top level, which leaves the same for each call, so later ones skip this.
 function hooks.loaded()
     if harness.running ~= "" and harness.running ~= "slurm_switch_job_start" then return end
-    harness.part("names").check_definitions()
-    for _, name in ipairs(configuration.functions) do
-        if string.find(name, "^slurm_switch_job_") or string.find(name, "^slurm_switch_step_") then
-            harness.part("fields").check_text(name)
-        end
+    local types = {}
+    for name in pairs(is_switch_function) do
+        local value = rawget(_G, name)
+        local is_callable = type(value) == "function" or (debug.getmetatable(value) or {}).__call
+        if value ~= nil and not is_callable then types[name] = type(value) end
     end
+    harness.note("non-functions", types)
 end
 
 ---@param subject table? the job or step
@@ -121,6 +145,11 @@ function hooks.calling(subject)
     if not subject or not is_switch_function[harness.running] then return end
     harness.part("fields").watch(subject)
     harness.part("variables").watch()
+end
+
+---In the outermost function of a call, as it returns.
+function hooks.returning()
+    harness.returned_at = harness.place()
 end
 
 function hooks.raised()

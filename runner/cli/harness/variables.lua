@@ -1,17 +1,13 @@
--- Notes which variables a setup changes, and which ones a later call reads without setting them.
--- Those calls have Lua states of their own, so a variable in both lists has lost its value.
+-- Notes which variables a setup changes, and which ones a later call leaves as they were.
+-- Those calls have Lua states of their own, so one that reads such a variable has lost its value.
 
 ---@type Harness
 local harness = ...
-local source = harness.part("source")
 local variables = {}
 
 -- What does not fit is compared by identity, so that a large table does not slow the call.
 local MOST_ENTRIES, MOST_IN_ONE_TABLE = 10000, 1000
 local room = 0
-
--- A concatenation, a member's name, and what stands before a single =.
-local NOT_READS = { "%.%.", "[.:][%w_]+", "%f[%w_][%w_]+%s*=%f[^=]" }
 
 ---@param value any
 ---@param depth integer
@@ -61,25 +57,12 @@ local function survey()
     local running = rawget(_G, harness.running)
     for index = 1, type(running) == "function" and debug.getinfo(running, "u").nups or 0 do
         local name, value = debug.getupvalue(running, index)
-        locals[name] = string.find(name, "^[%w_]+$") and name ~= "_ENV"
-        if locals[name] and not rawequal(value, rawget(_G, "slurm")) then note(name, value) end
-    end
-    return values, locals
-end
-
----The first line of the running function that has each name, unless it declares that name.
----@return table<string, string|false>
-local function mentions()
-    local places = {}
-    for _, line in ipairs(source.lines_of(harness.running)) do
-        for name in source.declared_in(line.code) do places[name] = places[name] or false end
-        local code = line.code
-        for _, noise in ipairs(NOT_READS) do code = string.gsub(code, noise, " ") end
-        for name in string.gmatch(code, "[%w_]+") do
-            if places[name] == nil then places[name] = line.place end
+        if name ~= "_ENV" and type(value) ~= "function" then
+            locals[name] = true
+            if not rawequal(value, rawget(_G, "slurm")) then note(name, value) end
         end
     end
-    return places
+    return values, locals
 end
 
 local before, unset_reads
@@ -103,20 +86,16 @@ function variables.compare()
     if debug.getmetatable(_G) == watcher then setmetatable(_G, nil) end
     local after, locals = survey()
     local is_setup = harness.running == "slurm_switch_job_start"
-    local places = is_setup and {} or mentions()
-    local all = {}
+    local notes = {}
     for _, names in ipairs({ before, after, locals, unset_reads }) do
-        for name in pairs(names) do all[name] = true end
-    end
-    for name in pairs(all) do
-        local changed = not same(before[name], after[name], 2)
-        local place = unset_reads[name] or (locals[name] or before[name] ~= nil) and places[name]
-        if is_setup and changed then
-            harness.report({ kind = "set", text = name })
-        elseif not is_setup and not changed and place then
-            harness.report({ kind = "read", text = name, place = place })
+        for name in pairs(names) do
+            if not notes[name] and same(before[name], after[name], 2) ~= is_setup
+                and string.find(name, "^[%w_]+$") then
+                notes[name] = unset_reads[name] or ""
+            end
         end
     end
+    harness.note(is_setup and "set" or "unchanged", notes)
     before = nil
 end
 

@@ -2,7 +2,7 @@
 
 #include "protocol/hostlist.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/terminal/console.hpp"
+#include "runner/cli/terminal/wording.hpp"
 
 #include <algorithm>
 #include <set>
@@ -15,13 +15,6 @@ using Hosts = std::vector<std::string>;
 Hosts hosts_of(std::string_view expression) {
     auto hosts = expand_hostlist(expression);
     return hosts ? *std::move(hosts) : Hosts();
-}
-
-/// Removes what comes before the first `separator` from `text`, and the separator too.
-std::string_view take_until(std::string_view& text, char separator) {
-    const std::string_view taken = text.substr(0, text.find(separator));
-    text.remove_prefix(std::min(taken.size() + 1, text.size()));
-    return taken;
 }
 
 Result<hres::Pairs> parse_arguments(std::string_view text) {
@@ -43,10 +36,11 @@ Result<hres::Pairs> parse_arguments(std::string_view text) {
 }
 
 std::string names_in(const ResourcesFile& file) {
-    std::string names;
+    std::vector<std::string> names;
+    names.reserve(file.definitions.size());
     for (const ResourceDefinition& definition : file.definitions)
-        names += (names.empty() ? "" : ", ") + in_quotes(definition.resource.name);
-    return names.empty() ? "none" : shortened(names, 200);
+        names.push_back(in_quotes(definition.resource.name));
+    return names.empty() ? "none" : shortened(joined(names), 200);
 }
 
 Result<ResourceRequest> parse_request(std::string_view text, const ResourcesFile& file) {
@@ -76,13 +70,6 @@ Result<ResourceRequest> parse_request(std::string_view text, const ResourcesFile
         request.arguments = *std::move(arguments);
     }
     return request;
-}
-
-std::string joined(const Hosts& hosts) {
-    std::string text;
-    for (const std::string& host : hosts)
-        text += text.empty() ? host : ',' + host;
-    return text;
 }
 
 } // namespace
@@ -128,7 +115,7 @@ Result<std::vector<hres::Charge>> charge_layers(const ResourceDefinition& defini
                                        in_quotes(layer.name), layer.total)};
         else
             charges.push_back({static_cast<std::uint32_t>(amount), layer.name,
-                               under == listed ? std::string(nodes) : joined(under)});
+                               under == listed ? std::string(nodes) : joined(under, ",")});
         if (definition.mode == ChargeMode::one_layer && !charges.empty())
             return charges;
     }

@@ -4,9 +4,9 @@
 #include "protocol/text.hpp"
 #include "runner/cli/dry_run/stage.hpp"
 #include "runner/cli/hres/resource_life.hpp"
-#include "runner/cli/terminal/interruption.hpp"
 #include "runner/cli/input/job_input.hpp"
 #include "runner/cli/story/story_json.hpp"
+#include "runner/cli/terminal/interruption.hpp"
 #include "runner/cli/warnings/call_warnings.hpp"
 
 namespace sluarun::cli {
@@ -101,7 +101,7 @@ Result<Report> run_resources(const Arguments& arguments, const Console& console)
     life.live(*requests, arguments.steps, is_movable(arguments));
     client->reset(); // No callback may outlast what it refers to.
 
-    add_findings(story, settings, {});
+    add_findings(story, settings, Source({}, {}));
     conclude(console, story, life);
     timeline.show_findings(story, arguments.strict);
     Report report{success_if(story.went_well() && story.is_blameless(arguments.strict)),

@@ -3,8 +3,8 @@
 #include "protocol/hostlist.hpp"
 #include "protocol/text.hpp"
 #include "runner/cli/input/job_input.hpp"
+#include "runner/lua/yaml.hpp"
 
-#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <set>
@@ -213,11 +213,12 @@ Result<ResourcesFile> read_resources(const std::filesystem::path& path) {
     const auto text = read_input(path, max_file_bytes);
     if (!text)
         return text.error();
+    // YAML::Load would overlook a second document, and a quote that is never closed.
+    if (const auto document = lua::parse_yaml(*text); !document)
+        return about_input(path, document.error());
     try {
         std::error_code ignored;
         return Reader(std::filesystem::absolute(path, ignored)).read(YAML::Load(*text));
-    } catch (const YAML::DeepRecursion&) {
-        return about_input(path, {"it is nested too deeply"});
     } catch (const YAML::Exception& error) {
         return about_input(path, {formatted("line {}: {}", std::max(error.mark.line + 1, 1),
                                             printable(error.msg))});

@@ -4,14 +4,16 @@
 #include "protocol/text.hpp"
 #include "runner/cli/life/life.hpp"
 #include "runner/cli/story/story_json.hpp"
+#include "runner/cli/terminal/wording.hpp"
 
 namespace sluarun::cli {
 
 Watcher Transcript::watch(const hres::Resource& resource) {
     const std::size_t index = story_.calls.size();
-    story_.calls.push_back({.step = step});
+    const std::string script = *hres::script_of(resource.name, resource.config);
+    story_.calls.push_back({.step = step, .script = script});
     details_.push_back({{"resource", resource.name}});
-    const Timeline timeline(console_, *hres::script_of(resource.name, resource.config));
+    const Timeline timeline(console_, script);
     return up_to_level(level_, std::bind_front(&Transcript::record, this, index, timeline));
 }
 

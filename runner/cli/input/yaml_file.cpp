@@ -1,7 +1,6 @@
 #include "runner/cli/input/yaml_file.hpp"
 
 #include "client/files.hpp"
-#include "protocol/json.hpp"
 #include "protocol/text.hpp"
 #include "runner/lua/yaml.hpp"
 
@@ -99,30 +98,6 @@ Result<> check_keys(const Value& mapping, std::span<const Key> keys, std::string
 
 Error within(std::string_view where, const Error& error) {
     return where.empty() ? error : Error{formatted("{}: {}", where, error.message)};
-}
-
-const List& elements(const Value& list) {
-    static const List none;
-    return is<List>(list) ? *list.as<List>() : none;
-}
-
-const Dictionary& members(const Value& mapping) {
-    static const Dictionary none;
-    return is<Dictionary>(mapping) ? *mapping.as<Dictionary>() : none;
-}
-
-std::string text_of(const Value& value) {
-    if (is<std::string>(value))
-        return *value.as<std::string>();
-    return value.is_null() ? "" : to_json(value);
-}
-
-void put(Dictionary& mapping, std::string_view key, Value value) {
-    const auto found = std::ranges::find(mapping, key, &Dictionary::value_type::first);
-    if (found == mapping.end())
-        mapping.emplace_back(key, std::move(value));
-    else
-        found->second = std::move(value);
 }
 
 } // namespace sluarun::cli

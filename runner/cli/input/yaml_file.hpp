@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/result.hpp"
-#include "protocol/value.hpp"
+#include "runner/cli/input/value_access.hpp"
 
 #include <filesystem>
 #include <span>
@@ -34,15 +34,5 @@ Result<> check_keys(const Value& mapping, std::span<const Key> keys, std::string
 
 /// Puts `where`, unless it is empty, before a complaint.
 Error within(std::string_view where, const Error& error);
-
-// Each is empty for a value of another type.
-const List& elements(const Value& list);
-const Dictionary& members(const Value& mapping);
-
-/// A string as it is, nothing for a null, and anything else as JSON.
-std::string text_of(const Value& value);
-
-/// Replaces the entry, or adds it.
-void put(Dictionary& mapping, std::string_view key, Value value);
 
 } // namespace sluarun::cli

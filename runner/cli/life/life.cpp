@@ -2,7 +2,6 @@
 
 #include "protocol/overloaded.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/terminal/console.hpp"
 
 namespace sluarun::cli {
 
@@ -57,11 +56,9 @@ void Life::run_step() {
     const auto passes = [&](std::string_view name) {
         return !is_interrupted() && call_in_step(name, resident);
     };
-    const std::size_t calls_before = story_.calls.size();
-    story_.job_failed |= !passes(function::step_preinit) || !passes(function::step_init);
-
-    const bool begun = story_.calls.size() > calls_before;
-    if (!begun || interruption() == Interruption::give_up) {
+    const bool prepared = passes(function::step_preinit);
+    story_.job_failed |= !prepared || !passes(function::step_init);
+    if (!prepared || interruption() == Interruption::give_up) {
         client_.end_resident(resident);
     } else if (!call_in_step(function::step_postfini, resident)) {
         const bool cancelled = story_.calls.back().outcome.ending == Ending::cancelled;

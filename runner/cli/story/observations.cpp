@@ -1,11 +1,19 @@
 #include "runner/cli/story/observations.hpp"
 
 #include "protocol/json.hpp"
+#include "runner/cli/input/value_access.hpp"
 
 namespace sluarun::cli {
 namespace {
 
 constexpr std::size_t max_trace_lines = 10'000;
+
+void add_notes(Notes& notes, const Value& more) {
+    constexpr std::size_t most = 10'000;
+    for (const auto& [name, remark] : members(more))
+        if (notes.size() < most)
+            notes.emplace(name, text_of(remark));
+}
 
 } // namespace
 
@@ -13,10 +21,7 @@ void Observations::add(const OutputRecord& record) {
     const auto object = parse_json(record.body);
     if (!object)
         return;
-    const auto text = [&](std::string_view key) {
-        const auto* found = object->at(key).as<std::string>();
-        return found ? *found : std::string();
-    };
+    const auto text = [&](std::string_view key) { return text_of(object->at(key)); };
     const std::string kind = text("kind");
     const Sighting sighting{text("text"), text("place")};
     const Value& jobinfo = object->at("jobinfo");
@@ -27,10 +32,16 @@ void Observations::add(const OutputRecord& record) {
         trace.push_back(trace.size() < max_trace_lines ? sighting : Sighting{"and more"});
     else if (kind == "unmocked")
         add_new(unmocked, {sighting});
+    else if (kind == "non-functions")
+        add_notes(non_functions, object->at("notes"));
+    else if (kind == "unknown-fields")
+        add_notes(unknown_fields, object->at("notes"));
     else if (kind == "set")
-        add_new(variables_set, {sighting});
-    else if (kind == "read")
-        add_new(variables_read, {sighting});
+        add_notes(variables_set, object->at("notes"));
+    else if (kind == "unchanged")
+        add_notes(variables_unchanged, object->at("notes"));
+    else if (kind == "eagain")
+        eagain_place = sighting.place;
     else if (kind == "killed")
         killed_before = sighting;
     else if (kind == "lost")

@@ -5,6 +5,7 @@
 #include "protocol/start_response.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace sluarun::cli {
 
@@ -25,13 +26,20 @@ struct Sighting {
     bool operator==(const Sighting&) const = default;
 };
 
+/// Names, each with a remark.
+using Notes = std::map<std::string, std::string>;
+
 /// Each list is bounded, however much a script does.
 struct Observations {
     std::vector<Warning> warnings;
     std::vector<Sighting> trace;
     std::vector<Sighting> unmocked;
-    std::vector<Sighting> variables_set;  // By a setup.
-    std::vector<Sighting> variables_read; // By a later function, which did not set them.
+
+    Notes non_functions;       // With their types.
+    Notes unknown_fields;      // Such as job.uid, with where it was looked up.
+    Notes variables_set;       // By a setup.
+    Notes variables_unchanged; // By a later function, with where it was seen to read one.
+    std::string eagain_place;
 
     // When a drill kills a setup, one of these is set.
     std::optional<Sighting> killed_before;

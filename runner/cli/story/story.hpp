@@ -11,6 +11,7 @@ struct CallStory {
     std::string function;
     std::uint32_t attempt = 1;
     std::uint32_t step = 0; // Counted from 1; zero outside a step.
+    std::string script;     // Where a dry run has more than one.
     Outcome outcome;
     Excerpt output;
     Observations seen;

@@ -5,6 +5,7 @@
 #include "protocol/overloaded.hpp"
 #include "protocol/text.hpp"
 #include "runner/cli/life/verdict.hpp"
+#include "runner/cli/terminal/wording.hpp"
 
 namespace sluarun::cli {
 namespace {

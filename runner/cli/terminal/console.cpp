@@ -1,7 +1,7 @@
 #include "runner/cli/terminal/console.hpp"
 
 #include "protocol/text.hpp"
-#include "protocol/utf8.hpp"
+#include "runner/cli/terminal/wording.hpp"
 
 #include <unistd.h>
 
@@ -123,42 +123,6 @@ Result<> output_written() {
 
 void complain(std::string_view text) {
     std::fputs(formatted("sluarun: {}\n", printable(text)).c_str(), stderr);
-}
-
-std::string readable(Duration duration) {
-    struct Unit {
-        double seconds;
-        std::string_view name;
-    };
-    constexpr std::array<Unit, 4> units{{{86400, "d"}, {3600, "h"}, {60, "min"}, {1, "s"}}};
-    const double seconds = to_seconds(duration);
-    const auto* fitting = std::ranges::find_if(units, [&](Unit u) { return seconds >= u.seconds; });
-    const Unit unit = fitting == units.end() ? Unit{0.001, "ms"} : *fitting;
-    const double count = seconds / unit.seconds;
-    return count < 10 ? formatted("{:.2g} {}", count, unit.name)
-                      : formatted("{:.0f} {}", count, unit.name);
-}
-
-std::string_view take_line(std::string_view& text) {
-    const std::string_view line = first_line(text);
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    return line;
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-    return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string shortened(std::string_view text, std::size_t most) {
-    constexpr std::string_view mark = "...";
-    std::size_t end = 0;
-    std::size_t cut = 0;
-    for (std::size_t characters = 0; characters < most && end < text.size(); ++characters) {
-        if (characters + mark.size() <= most)
-            cut = end;
-        end += first_character(text.substr(end)).length;
-    }
-    return end == text.size() ? std::string(text) : formatted("{}{}", text.substr(0, cut), mark);
 }
 
 } // namespace sluarun::cli

@@ -1,7 +1,6 @@
 // Text for a person. All of it passes through `printable`, so callers may hand over foreign text.
 #pragma once
 
-#include "protocol/duration.hpp"
 #include "protocol/result.hpp"
 
 #include <vector>
@@ -48,17 +47,5 @@ Result<> output_written();
 
 /// One line on standard error.
 void complain(std::string_view text);
-
-/// Such as "0.4 ms", "12 s" or "3 h".
-std::string readable(Duration duration);
-
-/// Removes the first line from `text`.
-std::string_view take_line(std::string_view& text);
-
-/// Such as "1 run" or "2 runs".
-std::string counted(std::size_t count, std::string_view noun);
-
-/// Cut between characters to at most `most` of them, the closing "..." included.
-std::string shortened(std::string_view text, std::size_t most);
 
 } // namespace sluarun::cli

@@ -4,8 +4,8 @@
 #include "protocol/pattern.hpp"
 #include "protocol/switch_script.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/terminal/console.hpp"
-#include "runner/cli/input/yaml_file.hpp"
+#include "runner/cli/input/value_access.hpp"
+#include "runner/cli/terminal/wording.hpp"
 
 #include <filesystem>
 #include <functional>
@@ -20,10 +20,6 @@ std::optional<double> number_in(const Value& value) {
     if (const auto* integer = value.as<std::int64_t>())
         return static_cast<double>(*integer);
     return value.as<double>() ? std::optional(*value.as<double>()) : std::nullopt;
-}
-
-bool has(const Value& mapping, std::string_view key) {
-    return std::ranges::count(members(mapping), key, &Dictionary::value_type::first) > 0;
 }
 
 bool fits(const Value& wanted, const Value& found);

@@ -2,7 +2,7 @@
 
 #include "protocol/text.hpp"
 #include "protocol/utf8.hpp"
-#include "runner/cli/terminal/console.hpp"
+#include "runner/cli/terminal/wording.hpp"
 
 #include <algorithm>
 #include <span>

@@ -28,9 +28,7 @@ constexpr Key expect_keys[] = {{"job", text},    {"nodes", text},   {"jobinfo", 
 Value merged(const Value& file, const Value& own) {
     Dictionary whole = members(own);
     for (const auto& [name, fallback] : members(file)) {
-        const bool is_own =
-            std::ranges::count(whole, name, &Dictionary::value_type::first) > 0 || name == "cases";
-        if (!is_own) {
+        if (!has(own, name) && name != "cases") {
             put(whole, name, fallback);
         } else if (std::ranges::find(keys, name, &Key::name)->shape == mapping) {
             Dictionary both = members(fallback);

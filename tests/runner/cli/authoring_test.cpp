@@ -32,7 +32,7 @@ std::string gives(const std::string& jobinfo) {
 
 struct Mistake {
     std::string id;
-    int line; // 0 if the place is the whole file.
+    int line;
     std::string faulty;
     std::string mended;
     bool found_by_check = false;
@@ -40,7 +40,7 @@ struct Mistake {
 
 std::vector<Mistake> mistakes() {
     const std::string yes = "function slurm_switch_block_job_complete() return true end\n";
-    const std::string again = teardown("return sluarun.attempt == 1 and slurm.EAGAIN or 0");
+    const std::string again = teardown("\nreturn sluarun.attempt == 1 and slurm.EAGAIN or 0");
     return {
         {"misspelt-function", 4, "function slurm_switch_stepinit() return 0 end", step("return 0"),
          true},
@@ -49,11 +49,15 @@ std::vector<Mistake> mistakes() {
         {"old-function-name", 4, "function slurm_switch_job_init() return 0 end",
          step("return 0") + "slurm_switch_job_init = slurm_switch_step_init", true},
         {"local-function", 4, "local " + yes, "--[[\nlocal " + yes + "]]", true},
-        {"not-a-function", 0, "slurm_switch_block_job_complete = true", yes, true},
+        {"not-a-function", 4, "slurm_switch_block_job_complete = true", yes, true},
         {"unknown-job-field", 4, gives("{job and 1 or job.nodelist}"),
          gives("{job.nodes, 'job.x', job.comment}"), true},
         {"unknown-job-field", 4, "local function user(j) return j.uid end\n" + gives("{user(job)}"),
          setup("job.uid = 5 return 0, {job.uid}")},
+        {"unknown-job-field", 8,
+         setup("local s = [==[\r\n]]job.a]==] .. '\\'job.b\\\n' --[[\rjob.c]]\nreturn 0, 1 or "
+               "s..job.d"),
+         setup("for _, job in ipairs({}) do print(job.d) end return 0, 1"), true},
         {"unknown-step-field", 4, step("return 0, {N = step.nodes}"),
          step("return 0, {N = step.partition}"), true},
         {"job-is-opaque", 4, setup("for _ in pairs(job) do end return 0, 1"),
@@ -63,9 +67,13 @@ std::vector<Mistake> mistakes() {
         {"accidental-success", 4, teardown("return false"), teardown("return slurm.ERROR")},
         {"accidental-success", 4, teardown("return nil, 'busy'"), teardown("return -1, 'busy'")},
         {"accidental-success", 4, step("return slurm.EAGAIN"), step("return slurm.ERROR")},
+        {"accidental-success", 6,
+         teardown("coroutine.wrap(function() end)()\nif not info then return 0 end\nif info then "
+                  "return os.remove('absent') end\n"),
+         teardown("return os.remove('absent') and 0 or -1")},
         {"missing-code", 4, teardown(""), teardown("return 0")},
         {"missing-code", 4, setup("return {vni = 1}"), gives("{vni = 1}")},
-        {"eagain-without-blocking", 4, again, again + yes},
+        {"eagain-without-blocking", 5, again, again + yes},
         {"no-jobinfo", 4, gives("nil"), gives("nil") + "slurm_switch_job_complete = nil"},
         {"jobinfo-changes", 4, gives("{[101] = 'a'}"), gives("{['101'] = 'a'}")},
         {"jobinfo-changes", 4, gives("{1.9e-6}"), gives("{'1.9e-6'}")},
@@ -86,9 +94,12 @@ std::vector<Mistake> mistakes() {
          "vni = 0 " + setup("vni = 7 return 0, 1") + step("return 0, {V = vni}"),
          "vni = 0 " + setup("vni = 7 return 0, 1") +
              step("local vni = info return 0, {vni = vni}")},
+        {"accidental-yes", 4,
+         "function slurm_switch_setup_special_steps() return slurm.SUCCESS end",
+         "function slurm_switch_setup_special_steps() return 0 == 0 end", true},
         {"killed-program", 4, setup("os.execute('sleep 1000 &') return 0, 1"),
          setup("os.execute('true & wait') return 0, 1")},
-        {"setup-error", 4, setup("error('no')"), setup("pcall(error, 'no') return slurm.ERROR")},
+        {"setup-error", 5, setup("\nerror({})\n"), setup("pcall(error, 'no') return slurm.ERROR")},
     };
 }
 
@@ -111,8 +122,7 @@ TEST_F(Authoring, EachMistakeGetsItsWarningAndItsMendGetsNone) {
         const Value found = warnings({"run"});
         EXPECT_EQ(column(found, "id"), mistake.id);
         EXPECT_EQ(column(found, "place"),
-                  scratch.path("switch.lua") +
-                      (mistake.line == 0 ? "" : ':' + std::to_string(mistake.line)));
+                  scratch.path("switch.lua") + ':' + std::to_string(mistake.line));
         EXPECT_NE(column(found, "mend"), "null");
         EXPECT_EQ(column(warnings({"check"}), "id"), mistake.found_by_check ? mistake.id : "");
         script(mistake.mended);
@@ -120,18 +130,34 @@ TEST_F(Authoring, EachMistakeGetsItsWarningAndItsMendGetsNone) {
     }
 }
 
-TEST_F(Authoring, ACheckFindsAnAnswerOfZero) {
-    script("function slurm_switch_setup_special_steps() return slurm.SUCCESS end");
-    EXPECT_EQ(column(warnings({"check"}), "id"), "accidental-yes");
-    script("function slurm_switch_setup_special_steps() return true end");
-    EXPECT_EQ(column(warnings({"check"}), "id"), "");
+TEST_F(Authoring, AScriptWithNothingToCallIsToldWhy) {
+    scratch.write("switch.lua", "");
+    EXPECT_EQ(column(warnings({"run"}), "id"), "no-functions");
+    scratch.write("switch.lua", "function slurm_switch_job_strat() end");
+    EXPECT_EQ(column(warnings({"run"}), "id"), "misspelt-function no-functions");
+    scratch.write("switch.lua", "function hres_maintenance() end");
+    EXPECT_THAT(column(warnings({"run"}), "mend"), HasSubstr("--resources"));
+}
+
+TEST_F(Authoring, AModulesFunctionIsNotTakenForTheScriptsOnThatLine) {
+    scratch.write("part.lua", "\n\n\n" + step("return 0"));
+    script("local function other(thing) return thing.colour end require('part')");
+    EXPECT_EQ(text(warnings({"run"})), "[]");
 }
 
 TEST_F(Authoring, ACallThatUsesMostOfItsTimeoutGetsAWarning) {
-    script(setup("os.execute('sleep 3') return 0, 1"));
-    Program patient(launch({"run", "switch.lua", "--json", "--timeout", "100"}));
-    EXPECT_EQ(column(warnings({"run", "--timeout", "5.9"}), "id"), "slow-call");
-    EXPECT_EQ(text(object_from(patient.wait(), 0).at("warnings")), "[]");
+    // On a machine that stalls, the call runs out of time instead, and gets longer.
+    for (int seconds = 1;; seconds *= 2) {
+        script(setup("os.execute('sleep " + std::to_string(0.51 * seconds) + "') return 0, 1"));
+        const Value report = *parse_json(sluarun({"run", "switch.lua", "--json", "--steps", "0",
+                                                  "--timeout", std::to_string(seconds)})
+                                             .out);
+        if (column(report.at("calls"), "ending") == "returned returned" || seconds > 16) {
+            EXPECT_THAT(column(report.at("warnings"), "id"), HasSubstr("slow-call"));
+            break;
+        }
+    }
+    EXPECT_EQ(text(warnings({"run", "--timeout", "10000"})), "[]");
 }
 
 TEST_F(Authoring, OnlyStrictMakesAWarningFail) {
@@ -173,6 +199,8 @@ TEST_F(Authoring, TheHarnessLeavesErrorsAndOutputAsAServiceHasThem) {
     for (const std::string body :
          {"os.execute({})", "io.open('x', 'wrong')", "return job[true]", "require('absent')",
           "slurm.to_json(print)",
+          "local hook = debug.gethook() debug.sethook(hook, '') error(hook)",
+          "debug.sethook(function() error('limit') end, '', 1e6) while true do end",
           R"(print('{"kind":"warning"}') io.write('{"kind":"unmocked"}\n') error('no'))"}) {
         script(setup(body));
         const Value watched = json({"run", "switch.lua", "--trace"}, 1);

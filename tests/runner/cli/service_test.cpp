@@ -165,6 +165,9 @@ TEST_F(Service, TheSupervisorIsFoundFromFlagsOrFromSlurmsStateFolder) {
     scratch.write("slurm.conf", "ClusterName=State\r\ninclude paths.conf\r\n");
     scratch.write("paths.conf", "statesavelocation = " + scratch.path("%c") + " # shared\n");
     EXPECT_EQ(json({"status"}).at("pid"), pid);
+    scratch.write("slurm.conf", "# Lines end in CR.\rSlurmUser=x \\\r StateSaveLocation=\"" +
+                                    scratch.path("state") + "\" ClusterName=y\r");
+    EXPECT_EQ(json({"status"}).at("pid"), pid);
 }
 
 TEST_F(Service, WhatCannotBeCarriedOutGetsOneLine) {

@@ -73,6 +73,24 @@ TEST(Loading, ACallWithoutANameListsTheFunctions) {
     EXPECT_EQ(Script("").call("").value, Value(Dictionary()));
 }
 
+TEST(Loading, AFinalizerThatAddsGlobalsHidesNoFunction) {
+    Script script(R"(
+        for n = 1, 200 do _G["f" .. n], _G["text" .. n] = function() end, "" end
+        local count = 0
+        local function arm()
+            setmetatable({}, {__gc = function()
+                for _ = 1, 100 do count = count + 1; _G["added" .. count] = true end
+                if count < 50000 then arm() end
+            end})
+        end
+        collectgarbage("incremental", 1, 1000, 40)
+        collectgarbage()
+        arm())");
+    const Outcome outcome = script.call("");
+    ASSERT_EQ(outcome.message, "");
+    EXPECT_EQ(outcome.value.as<Dictionary>()->size(), 200U);
+}
+
 TEST(Results, TheCodeIsReadAsSlurmReadsIt) {
     constexpr int lowest = std::numeric_limits<std::int32_t>::min();
     const std::vector<std::pair<const char*, std::optional<int>>> codes{

@@ -1,0 +1,39 @@
+// Times, counts, lists and names, as a message puts them.
+#pragma once
+
+#include "protocol/duration.hpp"
+
+#include <span>
+#include <string>
+
+namespace sluarun::cli {
+
+/// Such as "0.4 ms", "12 s" or "3 h".
+std::string readable(Duration duration);
+
+/// Removes the first line from `text`.
+std::string_view take_line(std::string_view& text);
+
+/// Such as "1 run" or "2 runs".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// Cut between characters to at most `most` of them, the closing "..." included.
+std::string shortened(std::string_view text, std::size_t most);
+
+/// Removes what comes before the first `separator` from `text`, and the separator too.
+std::string_view take_until(std::string_view& text, char separator);
+
+template <typename Texts>
+std::string joined(const Texts& texts, std::string_view separator = ", ") {
+    std::string whole;
+    for (const auto& text : texts)
+        whole.append(whole.empty() ? "" : separator).append(text);
+    return whole;
+}
+
+/// The candidate that `name` is likeliest to be a misspelling of, with at most `most` letters
+/// added, dropped, replaced or swapped. Empty if there is none. The candidates are in lower case.
+std::string_view nearest(std::string_view name, std::span<const std::string_view> candidates,
+                         std::size_t most = 2);
+
+} // namespace sluarun::cli

@@ -28,7 +28,7 @@ target_include_directories(slurm_logic SYSTEM PRIVATE ${SODIUM_INCLUDE_DIR})
 target_link_libraries(slurm_logic PUBLIC client protocol ${SODIUM_LIBRARY})
 
 # Slurm's functions come from the daemon that loads the plugin, so libslurm is not linked.
-add_library(slurm_api STATIC daemon.cpp job_info.cpp requests.cpp)
+add_library(slurm_api STATIC daemon.cpp job_info.cpp requests.cpp this_node.cpp)
 target_include_directories(slurm_api SYSTEM PUBLIC ${SLURM_INCLUDE_DIR})
 target_link_libraries(slurm_api PUBLIC slurm_logic)
 
@@ -44,5 +44,9 @@ function(sluarun_slurm_plugin kind)
 endfunction()
 
 sluarun_slurm_plugin(prep
-  node_keeper.cpp slurmctld.cpp term.cpp term_end.cpp term_start.cpp work_queue.cpp)
+  node_keeper.cpp script_watch.cpp slurmctld.cpp term.cpp term_end.cpp term_start.cpp work_queue.cpp)
 sluarun_slurm_plugin(spank managed_step.cpp node_job.cpp)
+
+add_library(relay_sluarun MODULE script_relay.c)
+set_target_properties(relay_sluarun PROPERTIES PREFIX "")
+add_dependencies(prep_sluarun relay_sluarun)

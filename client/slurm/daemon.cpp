@@ -25,6 +25,11 @@ void log(LogLevel level, std::string_view line) {
     writers.at(static_cast<std::size_t>(level))("sluarun: %s", printable(line).c_str());
 }
 
+bool running_in(std::string_view daemon) {
+    const auto is_running = daemon_symbol<bool()>(formatted("running_in_{}", daemon).c_str());
+    return is_running && is_running();
+}
+
 SlurmConfig SlurmConfig::current() {
     // A slurmstepd that was handed its configuration knows the file only from its environment.
     const char* file = slurm_conf.slurm_conf ? slurm_conf.slurm_conf : std::getenv("SLURM_CONF");
@@ -35,7 +40,8 @@ SlurmConfig SlurmConfig::current() {
             .state_save_location = text_of(slurm_conf.state_save_location),
             .spool_pattern = text_of(slurm_conf.slurmd_spooldir),
             .process_tracker = text_of(slurm_conf.proctrack_type),
-            .has_prolog_or_epilog = slurm_conf.prolog || slurm_conf.epilog,
+            .plugin_folders = text_of(slurm_conf.plugindir),
+            .prep_plugins = text_of(slurm_conf.prep_plugins),
             .defers_scheduling =
                 ::strcasestr(text_of(slurm_conf.sched_params).c_str(), "defer") != nullptr};
 }

@@ -10,6 +10,9 @@ namespace sluarun::slurm {
 
 void log(LogLevel level, std::string_view line);
 
+/// `daemon` is slurmctld or slurmd.
+bool running_in(std::string_view daemon);
+
 /// A copy of what we use of slurm.conf.
 struct SlurmConfig {
     std::filesystem::path folder;
@@ -18,7 +21,8 @@ struct SlurmConfig {
     std::string state_save_location;
     std::string spool_pattern;
     std::string process_tracker;
-    bool has_prolog_or_epilog = false;
+    std::string plugin_folders;
+    std::string prep_plugins;
     bool defers_scheduling = false;
 
     /// Not while the daemon may be rereading the file.

@@ -49,7 +49,7 @@ public:
     /// Rises whenever a new plan is due.
     using Revision = std::uint64_t;
 
-    explicit DrainBook(bool drain_on_failure) : drain_on_failure_(drain_on_failure) {}
+    void set_drain_on_failure(bool drains) { drain_on_failure_ = drains; }
 
     Revision revision() const { return revision_; }
 
@@ -82,7 +82,7 @@ private:
     void note_failure(const RunSummary& run, bool is_news);
     std::vector<const RunSummary*> open_runs_of(std::uint32_t job_id) const;
 
-    bool drain_on_failure_;
+    bool drain_on_failure_ = true;
     Revision revision_ = 1;
     std::map<std::uint32_t, NodeNames> holds_;
     std::map<std::string, Revision> claimed_; // Nodes that may still bear a hold from this book.

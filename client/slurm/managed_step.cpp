@@ -1,6 +1,8 @@
 #include "client/slurm/managed_step.hpp"
 
+#include "client/slurm/drain_reason.hpp"
 #include "client/slurm/site_settings.hpp"
+#include "client/slurm/this_node.hpp"
 #include "protocol/text.hpp"
 
 namespace sluarun::slurm {
@@ -16,15 +18,6 @@ Result<> verdict(std::string_view function, const Outcome& outcome) {
 bool was_cut_off(const Outcome& outcome) {
     return outcome.ending == Ending::lost || outcome.ending == Ending::cancelled ||
            outcome.ending == Ending::not_run;
-}
-
-/// A drain that the controller would undo is replaced. Anyone else's keeps its reason.
-Result<> drain_this_node(const std::string& reason) {
-    const auto node = load_node(node_name());
-    if (node && node->drained && !node->pinned &&
-        DrainCause::of(node->reason).kind == DrainCause::Kind::foreign)
-        return {};
-    return change_nodes({node_name()}, {NodeChange::Action::drain, reason}, persist_on_node);
 }
 
 } // namespace
@@ -77,13 +70,8 @@ void ManagedStep::postfini() {
         outcome = call(switch_function::step_postfini);
     }
     client_.reset();
-    if (judge_step(outcome) == slurm_success)
-        return;
-
-    const std::string reason = postfini_reason(step_.job_id, describe(outcome));
-    log(LogLevel::error, formatted("draining this node: {}", reason));
-    if (const auto drained = drain_this_node(reason); !drained)
-        log(LogLevel::error, drained.error().message);
+    if (judge_step(outcome) != slurm_success)
+        drain_this_node(postfini_reason(step_.job_id, describe(outcome)));
 }
 
 Result<> ManagedStep::start_runner() {

@@ -2,22 +2,11 @@
 
 #include "client/slurm/admin_comment.hpp"
 #include "client/slurm/job_cache.hpp"
-
-#include <unistd.h>
-
-#include <climits>
-#include <random>
-#include <thread>
+#include "client/slurm/requests.hpp"
+#include "client/slurm/this_node.hpp"
 
 namespace sluarun::slurm {
 namespace {
-
-std::string short_host_name() {
-    std::array<char, HOST_NAME_MAX + 1> name{};
-    ::gethostname(name.data(), name.size() - 1);
-    const std::string_view whole = name.data();
-    return std::string(whole.substr(0, whole.find('.')));
-}
 
 JobCache cache_of(const SlurmConfig& config, std::uint32_t job_id) {
     return {config.spool_pattern, node_name(), short_host_name(), job_id};
@@ -35,23 +24,6 @@ Result<JobRecord> load_what_steps_need(std::uint32_t job_id) {
 }
 
 } // namespace
-
-std::string node_name() {
-    // The daemon's own environment, which is not the job's.
-    const char* name = std::getenv("SLURMD_NODENAME");
-    return name ? name : short_host_name();
-}
-
-bool persist_on_node(int failures) {
-    constexpr int most_attempts = 5;
-    if (failures >= most_attempts)
-        return false;
-    std::random_device randomness;
-    const int longest = 1000 << failures;
-    std::this_thread::sleep_for(
-        std::chrono::milliseconds(std::uniform_int_distribution(longest / 4, longest)(randomness)));
-    return true;
-}
 
 Result<std::optional<ManagedJob>> look_up_job(const SlurmConfig& config, std::uint32_t job_id,
                                               std::int64_t claimed_restart_count) {

@@ -2,16 +2,9 @@
 #pragma once
 
 #include "client/slurm/daemon.hpp"
-#include "client/slurm/requests.hpp"
 #include "client/slurm/seal.hpp"
 
 namespace sluarun::slurm {
-
-/// This node's name in Slurm.
-std::string node_name();
-
-/// A few tries, spread at random so that a job's nodes do not all come back at once.
-bool persist_on_node(int failures);
 
 struct ManagedJob {
     Settings settings;

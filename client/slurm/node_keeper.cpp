@@ -10,7 +10,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration while_unsettled = 250ms;
+// A node is mostly unsettled for as long as its Epilog runs, be that milliseconds or minutes.
+constexpr Duration shortest_unsettled = 10ms;
+constexpr Duration longest_unsettled = 250ms;
 constexpr Duration after_failure = 1s;
 constexpr Duration while_watchful = 5s;
 
@@ -30,8 +32,7 @@ auto unlocked(std::unique_lock<std::mutex>& lock, Work work) {
 
 } // namespace
 
-NodeKeeper::NodeKeeper(bool drain_on_failure)
-    : book_(drain_on_failure), thread_([this] { keep(); }) {}
+NodeKeeper::NodeKeeper() : thread_([this] { keep(); }) {}
 
 NodeKeeper::~NodeKeeper() {
     stop();
@@ -76,6 +77,9 @@ void NodeKeeper::keep() {
 }
 
 std::optional<Duration> NodeKeeper::make_round(std::unique_lock<std::mutex>& lock) {
+    const bool has_news = has_new_waiter_ || book_.revision() > planned_;
+    while_unsettled_ =
+        has_news ? shortest_unsettled : std::min(2 * while_unsettled_, longest_unsettled);
     const DrainBook::Revision seen = planned_ = book_.revision();
     has_new_waiter_ = false;
     const auto nodes = unlocked(lock, list_nodes);
@@ -116,7 +120,7 @@ std::optional<Duration> NodeKeeper::make_round(std::unique_lock<std::mutex>& loc
     if (!plan.changes.empty())
         return Duration::zero();
     if (!plan.unsettled.empty())
-        return while_unsettled;
+        return while_unsettled_;
     return plan.watchful ? std::optional(while_watchful) : std::nullopt;
 }
 

@@ -12,7 +12,7 @@ namespace sluarun::slurm {
 
 class NodeKeeper {
 public:
-    explicit NodeKeeper(bool drain_on_failure);
+    NodeKeeper();
     ~NodeKeeper();
 
     /// Never waits for Slurm, so it may be used under the controller's locks.
@@ -42,6 +42,7 @@ private:
     DrainBook book_;
     DrainBook::Revision planned_ = 0;
     std::vector<Waiter> waiters_;
+    Duration while_unsettled_{};
     bool has_new_waiter_ = false;
     bool stopped_ = false;
     std::thread thread_;

@@ -1,6 +1,6 @@
-// The entry points of prep/sluarun. slurmd and slurmstepd load it too; there it does nothing.
+// The entry points of prep/sluarun. On a node it only watches the Prolog and Epilog.
 #include "client/slurm/release.hpp"
-#include "client/slurm/site_settings.hpp"
+#include "client/slurm/script_watch.hpp"
 #include "client/slurm/term.hpp"
 
 namespace sluarun::slurm {
@@ -71,24 +71,7 @@ private:
 // a reconfigure calls it under the locks that our threads may be waiting for.
 Plugin* plugin = nullptr;
 
-Result<> load_plugin() {
-    const SlurmConfig config = SlurmConfig::current();
-    const auto slurmctld = Slurmctld::bind(config.defers_scheduling);
-    if (!slurmctld)
-        return slurmctld.error();
-    const auto settings = site_settings(config);
-    if (!settings)
-        return settings.error();
-    plugin =
-        new Plugin({*slurmctld, config, for_controller(*settings, config.state_save_location)});
-    return {};
-}
-
 } // namespace
-} // namespace sluarun::slurm
-
-using namespace sluarun;
-using namespace sluarun::slurm;
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -98,12 +81,18 @@ extern const char plugin_type[] = "prep/sluarun";
 extern const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 int init() noexcept {
-    if (plugin || !Slurmctld::is_this_process())
-        return SLURM_SUCCESS;
-    const Result<> loaded = load_plugin();
-    if (!loaded)
-        log(LogLevel::error, loaded.error().message);
-    return loaded ? SLURM_SUCCESS : SLURM_ERROR;
+    if (!running_in("slurmctld")) {
+        watch_node_scripts();
+    } else if (!plugin) {
+        const SlurmConfig config = SlurmConfig::current();
+        const auto slurmctld = Slurmctld::bind(config.defers_scheduling);
+        if (!slurmctld) {
+            log(LogLevel::error, slurmctld.error().message);
+            return SLURM_ERROR;
+        }
+        plugin = new Plugin({*slurmctld, config});
+    }
+    return SLURM_SUCCESS;
 }
 
 int fini() noexcept {
@@ -134,12 +123,16 @@ int prep_p_epilog_slurmctld(OpaqueJob* job, bool* async) noexcept {
 }
 
 int prep_p_prolog(void*, void*) noexcept {
+    check_watch();
     return SLURM_SUCCESS;
 }
 
 int prep_p_epilog(void*, void*) noexcept {
+    check_watch();
     return SLURM_SUCCESS;
 }
 
 } // extern "C"
 #pragma GCC visibility pop
+
+} // namespace sluarun::slurm

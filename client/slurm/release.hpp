@@ -35,6 +35,15 @@ inline int load_job(job_info_msg_t** jobs, std::uint32_t id, std::uint16_t flags
 #endif
 }
 
+/// A job cannot be changed while slurmdbd has yet to answer for its start.
+inline bool awaits_accounting([[maybe_unused]] int error) {
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 5, 0)
+    return error == ESLURM_JOB_SETTING_DB_INX;
+#else
+    return false;
+#endif
+}
+
 /// Slurm's own name for the run, where it has one.
 template <typename Job>
 Sluid sluid(const Job& job) {

@@ -19,7 +19,8 @@ bool is_refusal(int error) {
     constexpr int first_of_slurmctld = 2000;
     constexpr int last_of_slurmctld = 2999;
     return error >= first_of_slurmctld && error <= last_of_slurmctld &&
-           error != ESLURM_IN_STANDBY_MODE && error != ESLURM_IN_STANDBY_USE_BACKUP;
+           error != ESLURM_IN_STANDBY_MODE && error != ESLURM_IN_STANDBY_USE_BACKUP &&
+           !release::awaits_accounting(error);
 }
 
 Result<> ask(std::string_view purpose, const std::function<int()>& request,

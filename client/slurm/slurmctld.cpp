@@ -47,11 +47,6 @@ void Slurmctld::RebootNotes::add(char* node, char* reason) const {
         add_to_reason(find(node), reason);
 }
 
-bool Slurmctld::is_this_process() {
-    const auto running_in_slurmctld = daemon_symbol<bool()>("running_in_slurmctld");
-    return running_in_slurmctld && running_in_slurmctld();
-}
-
 Result<Slurmctld> Slurmctld::bind(bool defers_scheduling) {
     Slurmctld bound;
     Binder need;

@@ -29,8 +29,6 @@ public:
         Callback* epilog;
     };
 
-    static bool is_this_process();
-
     static Result<Slurmctld> bind(bool defers_scheduling);
     void use(const Callbacks& callbacks) { callbacks_ = callbacks; }
 

@@ -1,5 +1,8 @@
 #include "client/slurm/term.hpp"
 
+#include "client/slurm/site_settings.hpp"
+#include "protocol/text.hpp"
+
 namespace sluarun::slurm {
 namespace {
 
@@ -13,14 +16,13 @@ constexpr Duration longest_silence = 5min;
 
 } // namespace
 
-Term::Term(const Site& site)
-    : site_(site), keeper_(site.settings.drain_on_failure), workers_(worker_threads) {
-    auto client = Client::open(
-        {.settings = site.settings, .context = {.cluster = site.config.cluster}, .hooks = hooks()});
-    if (client)
-        client_ = std::move(*client);
-    else
-        log(LogLevel::error, client.error().message);
+Term::Term(const Site& site) : site_(site), workers_(worker_threads) {
+    // A slip in sluarun.conf must not cost the cluster its controller, nor need a restart to mend.
+    if (!open_client())
+        workers_.post([this] {
+            while (workers_.pause(1s) && !open_client()) {
+            }
+        });
 }
 
 Term::~Term() {
@@ -37,6 +39,30 @@ Term::~Term() {
 bool Term::is_over() {
     const std::lock_guard lock(mutex_);
     return over_;
+}
+
+bool Term::open_client() {
+    const Result<Settings> settings = site_settings(site_.config);
+    const std::lock_guard lock(mutex_);
+    if (over_)
+        return true;
+    if (settings) {
+        key_file_ = settings->key_file;
+        keeper_.edit(
+            [&](DrainBook& book) { book.set_drain_on_failure(settings->drain_on_failure); });
+    }
+    auto client =
+        settings
+            ? Client::open({.settings = for_controller(*settings, site_.config.state_save_location),
+                            .context = {.cluster = site_.config.cluster},
+                            .hooks = hooks()})
+            : settings.error();
+    if (client)
+        client_ = std::move(*client);
+    else if (std::exchange(why_no_client_, client.error()).message != client.error().message)
+        log(LogLevel::error,
+            formatted("jobs with a network fail until this is mended: {}", client.error().message));
+    return client_ != nullptr;
 }
 
 HostHooks Term::hooks() {

@@ -14,7 +14,6 @@ namespace sluarun::slurm {
 struct Site {
     Slurmctld slurmctld;
     SlurmConfig config;
-    Settings settings;
 };
 
 class Term {
@@ -47,6 +46,8 @@ private:
         bool held = false;
     };
 
+    /// False if it is worth another try.
+    bool open_client();
     HostHooks hooks();
     Persistence persistence();
     bool is_over();
@@ -57,13 +58,16 @@ private:
     void finish_start(std::uint32_t job_id, const Result<>& result, bool may_owe_teardown);
 
     void tear_down(const End& end);
+    CompleteResult without_client(const Result<JobRecord>& job) const;
     void finish_end(const End& end, const CompleteResult& result);
 
     const Site& site_;
 
     std::mutex mutex_; // Never held while waiting for Slurm.
     bool over_ = false;
-    std::unique_ptr<Client> client_; // Null once the term is over, or if it could not be opened.
+    std::unique_ptr<Client> client_; // Null until it could be opened, and once the term is over.
+    Error why_no_client_;
+    std::filesystem::path key_file_;
     std::map<std::uint32_t, Start> starts_;
     Turn last_turn_ = 0;
     std::set<Turn> untold_ends_;
@@ -72,8 +76,6 @@ private:
     // Until the journal is known the client must assume that any job has a run. These have none.
     bool journal_known_ = false;
     std::set<std::uint32_t> owing_nothing_;
-
-    bool has_warned_of_epilog_ = false;
 
     NodeKeeper keeper_;
     WorkQueue workers_;

@@ -30,17 +30,17 @@ bool Term::job_ends(const JobNotice& notice) {
     const bool starting = start != starts_.end();
     if (starting)
         start->second.job_has_ended = true;
-    if (!client_)
-        return false;
 
-    CompletionMode mode = client_->completion_mode(notice.job_id);
-    if (owing_nothing_.erase(notice.job_id) > 0)
+    CompletionMode mode =
+        client_ ? client_->completion_mode(notice.job_id) : CompletionMode::block_nodes;
+    if (owing_nothing_.erase(notice.job_id) > 0 || (starting && !client_))
         mode = CompletionMode::sync;
     // An epilog that is repeated during recovery takes over the hold of the last controller.
     if ((starting && start->second.with_client) || !site_.slurmctld.in_control())
         mode = CompletionMode::block_nodes;
     if (mode == CompletionMode::sync) {
-        client_->complete_job(only_id(notice.job_id), [](const CompleteResult&) {});
+        if (client_)
+            client_->complete_job(only_id(notice.job_id), [](const CompleteResult&) {});
         return false;
     }
 
@@ -49,9 +49,6 @@ bool Term::job_ends(const JobNotice& notice) {
         const NodeNames nodes = node_names(notice.nodes);
         keeper_.edit([&](DrainBook& book) { book.hold(notice.job_id, nodes); });
         site_.slurmctld.drain(nodes, hold_reason(notice.job_id), site_.config.slurm_user);
-        if (site_.config.has_prolog_or_epilog && !std::exchange(has_warned_of_epilog_, true))
-            log(LogLevel::info, "Slurm ignores a failed Prolog or Epilog on a node that is held "
-                                "for a teardown; one that fails must drain the node itself");
     }
     untold_ends_.insert(end.turn);
     workers_.post([this, end] { tear_down(end); });
@@ -60,14 +57,16 @@ bool Term::job_ends(const JobNotice& notice) {
 
 void Term::tear_down(const End& end) {
     const std::uint32_t job_id = end.notice.job_id;
-    auto loaded = load_job(job_id, Detail::without, persistence());
-    JobRecord job = loaded ? for_teardown(std::move(*loaded)) : only_id(job_id);
+    const auto loaded = load_job(job_id, Detail::without, persistence());
+    JobRecord job = loaded ? for_teardown(*loaded) : only_id(job_id);
 
     const std::lock_guard lock(mutex_);
     untold_ends_.erase(end.turn);
     end_told_.notify_all();
-    if (!client_)
+    if (over_)
         return;
+    if (!client_)
+        return finish_end(end, without_client(loaded));
     // The owner may have changed it, so it serves only while there is nothing better to go by.
     if (journal_known_)
         job.set("network", {});
@@ -79,13 +78,22 @@ void Term::tear_down(const End& end) {
         keeper_.edit([&](DrainBook& book) { book.release(job_id); });
 }
 
+/// A run that the job may have stays in the journal, and is torn down later as an orphan.
+CompleteResult Term::without_client(const Result<JobRecord>& job) const {
+    if (job && !job->has_network())
+        return {};
+    return {.code = slurm_error, .drain = true, .message = why_no_client_.message};
+}
+
 void Term::finish_end(const End& end, const CompleteResult& result) {
     const std::uint32_t job_id = end.notice.job_id;
+    // A job that has shrunk was set up on more nodes than it has now.
+    const std::string& nodes = result.nodes.empty() ? end.notice.nodes : result.nodes;
     keeper_.edit([&](DrainBook& book) {
         if (result.drain)
             book.teardown_failed({.sluid = result.sluid,
                                   .job_id = job_id,
-                                  .nodes = result.nodes.empty() ? end.notice.nodes : result.nodes,
+                                  .nodes = nodes,
                                   .message = result.message});
         book.release(job_id);
     });
@@ -99,7 +107,7 @@ void Term::finish_end(const End& end, const CompleteResult& result) {
     };
     // Until it is answered, a restart repeats the epilog, and so no drain or release is lost.
     if (end.held || result.drain)
-        keeper_.when_settled(node_names(end.notice.nodes), answer);
+        keeper_.when_settled(node_names(result.drain ? nodes : end.notice.nodes), answer);
     else
         answer();
 }

@@ -46,8 +46,9 @@ void Term::set_up(std::uint32_t job_id, Turn turn) {
     end_told_.wait(
         lock, [&] { return !client_ || untold_ends_.empty() || *untold_ends_.begin() > turn; });
     if (!client_ || starts_[job_id].job_has_ended) {
+        const Error obstacle = client_ ? Error{"it could not be started"} : why_no_client_;
         lock.unlock();
-        return finish_start(job_id, Error{"it could not be started"}, true);
+        return finish_start(job_id, obstacle, false);
     }
     starts_[job_id].with_client = true;
     client_->start_job(as_scripts_see(*job), [this, job = *job](const StartResult& result) {
@@ -66,6 +67,7 @@ void Term::set_up(std::uint32_t job_id, Turn turn) {
 Result<> Term::carry_to_nodes(const JobRecord& job, const StartResult& result) {
     std::unique_lock lock(mutex_);
     const auto script = client_ && result.jobinfo ? client_->script_facts() : std::nullopt;
+    const std::filesystem::path key_file = key_file_;
     lock.unlock();
 
     if (!result.jobinfo || (script && !has_step_function(*script))) {
@@ -73,7 +75,7 @@ Result<> Term::carry_to_nodes(const JobRecord& job, const StartResult& result) {
             return {};
         return rewrite_comment(job.job_id(), std::nullopt);
     }
-    const auto key = SealingKey::load(site_.settings.key_file, site_.config.slurm_user);
+    const auto key = SealingKey::load(key_file, site_.config.slurm_user);
     if (!key)
         return key.error();
     auto sealed =

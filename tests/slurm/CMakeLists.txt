@@ -5,7 +5,10 @@ if(NOT TARGET slurm_logic)
   return()
 endif()
 
-sluarun_test(slurm_logic_test SOURCES logic_test.cpp LINK slurm_logic test_support)
+sluarun_test(slurm_logic_test
+  SOURCES admin_comment_test.cpp drain_book_test.cpp job_cache_test.cpp seal_test.cpp
+          site_settings_test.cpp
+  LINK slurm_logic test_support)
 
 # A daemon that was built without a sanitizer cannot load a plugin that was built with one.
 if(SLUARUN_SANITIZE)
@@ -24,10 +27,16 @@ target_link_libraries(clear_network PRIVATE ${SLURM_LIBRARY})
 find_path(SLURM_PLUGIN_DIR prep_script.so NO_DEFAULT_PATH
           PATHS ${slurm_libraries}/slurm-wlm ${slurm_libraries}/slurm)
 
-sluarun_test(slurm_cluster_test
-  SOURCES cluster.cpp cluster_commands.cpp job_test.cpp node_test.cpp
-  LINK test_support
-  NEEDS prep_sluarun spank_sluarun sluarun sluarun-supervisor sluarun-forkserver clear_network)
-target_compile_definitions(slurm_cluster_test PRIVATE
+add_library(slurm_cluster STATIC cluster.cpp cluster_commands.cpp)
+target_link_libraries(slurm_cluster PUBLIC test_support GTest::gmock)
+target_compile_options(slurm_cluster PRIVATE -O0)
+target_compile_definitions(slurm_cluster PRIVATE
+  SLUARUN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" SLUARUN_BUILD_DIR="${PROJECT_BINARY_DIR}"
   SLURM_PREFIX="${slurm_prefix}" SLURM_PLUGIN_DIR="${SLURM_PLUGIN_DIR}"
   CLEAR_NETWORK="$<TARGET_FILE:clear_network>")
+add_dependencies(slurm_cluster
+  prep_sluarun spank_sluarun sluarun sluarun-supervisor sluarun-forkserver clear_network)
+
+sluarun_test(slurm_cluster_test
+  SOURCES job_test.cpp node_test.cpp step_test.cpp upset_test.cpp
+  LINK slurm_cluster)

@@ -1,11 +1,12 @@
 // Starts and stops the cluster.
 #include "tests/slurm/cluster.hpp"
 
+#include "tests/support/process_test.hpp"
+
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
-
-#include <iostream>
 
 namespace sluarun::test {
 namespace {
@@ -26,39 +27,30 @@ void require_call(int result, const char* what) {
 
 } // namespace
 
-void Cluster::SetUp() {
-    std::string obstacle;
+Result<> Cluster::isolate() {
     if (::geteuid() != 0)
-        obstacle = "only root can run a Slurm cluster with several users";
-    else if (as("root", "type slurmctld slurmd sbatch munged ip && id slurm").status != 0)
-        obstacle = "it needs slurmctld, slurmd, sbatch, munged, ip and the user slurm";
-    else if (::unshare(CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWNS) != 0)
-        obstacle = "cannot make namespaces: " + error_text(errno);
-    if (obstacle.empty())
-        return enter_namespaces();
-    if (std::getenv("CI"))
-        FAIL() << "CI may not skip this test, but " << obstacle;
-    GTEST_SKIP() << obstacle;
-}
-
-void Cluster::enter_namespaces() {
+        return Error{"only root can run a Slurm cluster with several users"};
+    if (as("root", "type slurmctld slurmd sbatch munged ip && id slurm").status != 0)
+        return Error{"it needs slurmctld, slurmd, sbatch, munged, ip and the user slurm"};
+    if (::unshare(CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWNS) != 0)
+        return Error{"cannot make namespaces: " + error_text(errno)};
+    ::prctl(PR_SET_CHILD_SUBREAPER, 1);
     ::umask(022);
     require_call(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "mount");
     const std::string hosts =
-        scratch.write("hosts", "127.0.0.1 localhost primary\n127.0.0.2 backup\n");
+        files_.write("hosts", "127.0.0.1 localhost primary\n127.0.0.2 backup\n");
     require_call(::mount(hosts.c_str(), "/etc/hosts", nullptr, MS_BIND, nullptr), "mount");
     in_namespaces_ = true;
     if (fs::exists("/etc/sluarun"))
         require_call(::mount("none", "/etc/sluarun", "tmpfs", 0, nullptr), "mount");
     // Slurm resolves no address at all on a host whose only one is 127.0.0.1.
     as_admin("hostname primary && ip link set lo up && ip address add 127.0.0.2/8 dev lo");
+    return {};
 }
 
-void Cluster::TearDown() {
+Cluster::~Cluster() {
     if (!in_namespaces_)
         return;
-    if (HasFailure())
-        std::cerr << as("root", "tail -n 80 ../log/*; timeout 5 sinfo -R; timeout 5 squeue").out;
     const bool all_ended = eventually([] {
         const std::vector<Descendant> left = descendants();
         for (const Descendant& process : left)
@@ -66,10 +58,15 @@ void Cluster::TearDown() {
         return left.empty();
     });
     EXPECT_TRUE(all_ended);
-    daemons_.clear();
-    for (std::optional<Program>& controller : controllers_)
-        controller.reset();
+    if (has_own_etc_)
+        ::umount2("/etc", MNT_DETACH);
     ::umount2("/etc/hosts", MNT_DETACH);
+}
+
+std::string Cluster::diagnosis() const {
+    if (!in_namespaces_)
+        return {};
+    return as("root", "tail -n 80 ../log/*; timeout 5 sinfo -R; timeout 5 squeue").out;
 }
 
 void Cluster::install(const Site& site) {
@@ -82,20 +79,34 @@ void Cluster::install(const Site& site) {
         head -c 64 /dev/urandom | tee munge/key > etc/sluarun.key &&
         chmod 600 munge/key etc/sluarun.key && chmod 777 work &&
         chown -R slurm etc/sluarun.key fabric log run state)",
-                  scratch.folder().string(), SLUARUN_BUILD_DIR, SLUARUN_SOURCE_DIR, CLEAR_NETWORK));
-    scratch.write("etc/plugstack.conf", "required " + scratch.path("lib/spank_sluarun.so\n"));
+                  files_.folder().string(), SLUARUN_BUILD_DIR, SLUARUN_SOURCE_DIR, CLEAR_NETWORK));
+    if (!site.spank.empty())
+        files_.write("etc/plugstack.conf",
+                     formatted("{} {}\n", site.spank, files_.path("lib/spank_sluarun.so")));
     if (!site.settings.empty())
-        scratch.write("etc/sluarun.conf", site.settings);
+        files_.write("etc/sluarun.conf", site.settings);
     for (const std::string& flag : site.fabric_flags)
         set_flag(flag);
     write_slurm_conf(site, Controller::primary);
     write_slurm_conf(site, Controller::backup);
+    if (site.configless)
+        move_files_to_etc();
+    as_admin(site.before_daemons);
+}
+
+/// Into a copy of /etc. A configless slurmd also writes to /run, and first looks for munge there.
+void Cluster::move_files_to_etc() {
+    as_admin("cp -a /etc ../own-etc && mount --bind ../own-etc /etc && mount -t tmpfs none /run");
+    has_own_etc_ = true;
+    as_admin("mkdir -p /etc/sluarun && mv ../etc/switch.lua ../etc/sluarun.* /etc/sluarun");
+    as_admin(formatted("mkdir /run/munge && ln -s {} /run/munge/munge.socket.2",
+                       files_.path("munge/socket")));
 }
 
 /// Two controllers on one host need files of their own: one ends whatever its pid file names.
 void Cluster::write_slurm_conf(const Site& site, Controller which) {
-    scratch.write(which == Controller::primary ? "etc/slurm.conf" : "etc/backup.conf",
-                  formatted(R"(ClusterName=testbed
+    files_.write(which == Controller::primary ? "etc/slurm.conf" : "etc/backup.conf",
+                 formatted(R"(ClusterName=testbed
 SlurmUser=slurm
 SlurmctldHost=primary(127.0.0.1)
 {4}
@@ -121,12 +132,15 @@ ProctrackType=proctrack/linuxproc
 NodeName=n[1-3] NodeHostname=primary NodeAddr=127.0.0.1 Port=[7001-7003] CPUs=20
 PartitionName=main Nodes=ALL Default=YES
 PluginDir={2}:{0}/lib
-PrEpPlugins=script,sluarun
+PrEpPlugins={5}
+{6}
 {3}
 )",
-                            scratch.folder().string(), controller_names.at(int(which)),
-                            SLURM_PLUGIN_DIR, site.slurm_conf,
-                            site.has_backup ? "SlurmctldHost=backup(127.0.0.2)" : ""));
+                           files_.folder().string(), controller_names.at(int(which)),
+                           SLURM_PLUGIN_DIR, site.slurm_conf,
+                           site.has_backup ? "SlurmctldHost=backup(127.0.0.2)" : "",
+                           site.prep_plugins,
+                           site.configless ? "SlurmctldParameters=enable_configless" : ""));
 }
 
 void Cluster::start(const Site& site) {
@@ -134,16 +148,18 @@ void Cluster::start(const Site& site) {
     daemons_.emplace_back(command(
         "root", formatted("exec munged --foreground --force --socket={0}/socket --key-file={0}/key "
                           "--pid-file={0}/pid --seed-file={0}/seed --origin=127.0.0.1",
-                          scratch.path("munge"))));
-    require(::testing::AssertionResult(eventually([&] { return scratch.has("munge/pid"); })),
+                          files_.path("munge"))));
+    require(::testing::AssertionResult(eventually([&] { return files_.has("munge/pid"); })),
             "munged did not start: " + daemons_.back().err());
     start_controller(Controller::primary);
     if (site.has_backup)
         start_controller(Controller::backup);
-    for (const std::string name : {"n1", "n2", "n3"})
-        daemons_.emplace_back(command("root", "exec slurmd -D -N " + name));
+    const std::string slurmd =
+        site.configless ? "unset SLURM_CONF; exec slurmd --conf-server primary" : "exec slurmd";
+    for (const char* options : {" -D -N n1", " -D -Nn2", " -DN n3"})
+        daemons_.emplace_back(command("root", slurmd + options));
     require(becomes([&] { return as("root", "sinfo -h -o '%D %t'").out; }, "3 idle\n"),
-            "the nodes did not come up");
+            "the nodes did not come up: " + daemons_.back().err());
 }
 
 void Cluster::start_controller(Controller which) {
@@ -168,21 +184,25 @@ void Cluster::stop_controller(Controller which, int signal) {
     controller.reset();
 }
 
-void Cluster::boot(const std::string& node_name) {
-    daemons_.emplace_back(command("root", "exec slurmd -D -b -N " + node_name));
+void Cluster::boot_nodes() {
+    // A boot is dated up to a second early, and does not count if that is before the request.
+    const std::time_t requested = std::time(nullptr);
+    EXPECT_TRUE(eventually([&] { return std::time(nullptr) > requested; }));
+    for (const std::string name : {"n1", "n2", "n3"})
+        daemons_.emplace_back(command("root", "exec slurmd -D -b -N " + name));
 }
 
 JobId Cluster::wait_until_state_is_saved() {
     const std::string mark = formatted("mark-{}-", ++marks_);
     const JobId job = submit("--hold --job-name=" + mark);
-    require(becomes([&] { return scratch.read("state/job_state"); }, ::testing::HasSubstr(mark)),
+    require(becomes([&] { return files_.read("state/job_state"); }, ::testing::HasSubstr(mark)),
             "the jobs were not saved");
     return job;
 }
 
 std::size_t Cluster::times_logged(Controller which, std::string_view text) const {
     return std::ranges::count_if(
-        scratch.lines(formatted("log/{}", controller_names.at(int(which)))),
+        files_.lines(formatted("log/{}", controller_names.at(int(which)))),
         [&](const std::string& line) { return line.find(text) != std::string::npos; });
 }
 

@@ -1,9 +1,10 @@
 // A real three-node Slurm with both plugins and the mock fabric of fabric.lua, on loopback in
-// namespaces of the test's own.
+// namespaces of its own.
 #pragma once
 
+#include "protocol/result.hpp"
 #include "protocol/text.hpp"
-#include "tests/support/process_test.hpp"
+#include "tests/support/eventually.hpp"
 #include "tests/support/program.hpp"
 
 #include <gmock/gmock.h>
@@ -20,39 +21,49 @@ using JobId = std::uint32_t;
                                    const ::testing::Matcher<std::string>& wanted,
                                    std::chrono::seconds limit = 2 * patience);
 
-#define ASSERT_BECOMES(expression, ...)                                                            \
-    ASSERT_TRUE(becomes([&] { return expression; }, __VA_ARGS__))
-
 struct Site {
     std::vector<std::string> fabric_flags; // block, steps or special.
 
     // No sluarun.conf is written if this is empty.
     std::string settings = "timeout = 120\nretry-interval = 0.2\n";
     std::string slurm_conf;
+    std::string prep_plugins = "script,sluarun";
+    std::string spank = "required";      // Or optional; empty for no SPANK plugin.
+    std::string before_daemons = "true"; // A command for root.
     bool has_backup = false;
+    bool configless = false;
 };
 
-class Cluster : public ProcessTest {
-protected:
+class Cluster {
+public:
     enum class Controller { primary, backup };
 
-    void SetUp() override;
-    void TearDown() override;
+    explicit Cluster(const Scratch& files) : files_(files) {}
+
+    /// Kills all descendants of this process.
+    ~Cluster();
+    Cluster(const Cluster&) = delete;
+    Cluster& operator=(const Cluster&) = delete;
+
+    /// Moves this thread into new namespaces, or says why no cluster can run here. Comes first.
+    Result<> isolate();
 
     /// Returns once all nodes are idle; throws if they never are.
     void start(const Site& site);
     void start_controller(Controller which);
     void stop_controller(Controller which, int signal);
 
-    /// Replaces the node's slurmd with one that reports a reboot.
-    void boot(const std::string& node_name);
+    /// Replaces each slurmd with one that reports a reboot.
+    void boot_nodes();
 
     /// Slurm saves its jobs seconds late. Returns the held job that served as a mark.
     JobId wait_until_state_is_saved();
 
     /// How often the controller has written `text` to its log.
     std::size_t times_logged(Controller which, std::string_view text) const;
-    std::string controller_log() const { return scratch.read("log/primary"); }
+    std::string controller_log() const { return files_.read("log/primary"); }
+
+    std::string diagnosis() const;
 
     std::vector<pid_t> supervisors_of(Controller which) const;
 
@@ -68,10 +79,13 @@ protected:
     JobId submit_lasting(const std::string& options) const;
     void end_job(JobId job) const;
 
+    /// Waits for the requeue of a job that no node has seen, and lets it start again at once.
+    void skip_requeue_delay(JobId job) const;
+
     JobId job_named(const std::string& name) const;
     std::string field_of(JobId job, const std::string& squeue_field) const;
     std::string state_of(JobId job) const { return field_of(job, "State"); }
-    std::string output_of(JobId job) const { return scratch.read(formatted("work/{}.out", job)); }
+    std::string output_of(JobId job) const { return files_.read(formatted("work/{}.out", job)); }
 
     /// "in service", or "drained: " and the reason.
     std::string node(const std::string& name) const;
@@ -91,14 +105,16 @@ protected:
     ::testing::AssertionResult comes_to_rest() const;
 
 private:
-    void enter_namespaces();
+    void move_files_to_etc();
     void install(const Site& site);
     void write_slurm_conf(const Site& site, Controller which);
     std::string words_in(const std::string& file) const;
     std::string leftovers() const;
 
+    const Scratch& files_;
     int marks_ = 0;
     bool in_namespaces_ = false;
+    bool has_own_etc_ = false;
     std::list<Program> daemons_;
     std::array<std::optional<Program>, 2> controllers_;
 };

@@ -1,6 +1,7 @@
 // Uses the cluster, and looks at it, as its users and its admin would.
 #include "protocol/json.hpp"
 #include "tests/slurm/cluster.hpp"
+#include "tests/support/process_test.hpp"
 
 namespace sluarun::test {
 namespace {
@@ -41,11 +42,11 @@ void add_word(std::string& words, std::string_view word) {
 
 Launch Cluster::command(const std::string& user, const std::string& line) const {
     const std::string path = formatted("PATH={0}:{1}/sbin:{1}/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-                                       scratch.path("bin"), SLURM_PREFIX);
-    return {.arguments = {"env", "-i", path, "SLURM_CONF=" + scratch.path("etc/slurm.conf"),
-                          "FABRIC=" + scratch.path("fabric"), "setpriv", "--reuid", user, "--regid",
+                                       files_.path("bin"), SLURM_PREFIX);
+    return {.arguments = {"env", "-i", path, "SLURM_CONF=" + files_.path("etc/slurm.conf"),
+                          "FABRIC=" + files_.path("fabric"), "setpriv", "--reuid", user, "--regid",
                           user == "root" ? "0" : "65534", "--clear-groups", "sh", "-c", line},
-            .directory = scratch.has("work") ? scratch.path("work") : "/"};
+            .directory = files_.has("work") ? files_.path("work") : "/"};
 }
 
 Finished Cluster::as(const std::string& user, const std::string& line) const {
@@ -71,7 +72,14 @@ JobId Cluster::submit_lasting(const std::string& options) const {
 }
 
 void Cluster::end_job(JobId job) const {
-    scratch.write(formatted("work/end.{}", job), "");
+    files_.write(formatted("work/end.{}", job), "");
+}
+
+void Cluster::skip_requeue_delay(JobId job) const {
+    const auto restarts = [&] { return field_of(job, "RestartCnt") + state_of(job); };
+    EXPECT_TRUE(
+        becomes(restarts, ::testing::MatchesRegex("1(PENDING|CONFIGURING|RUNNING|COMPLETED)")));
+    as("root", formatted("scontrol update job={} starttime=now", job));
 }
 
 JobId Cluster::job_named(const std::string& name) const {
@@ -97,16 +105,16 @@ std::string Cluster::node(const std::string& name) const {
 }
 
 void Cluster::set_flag(const std::string& name, std::string_view content) const {
-    scratch.write("fabric/" + name, content);
+    files_.write("fabric/" + name, content);
 }
 
 void Cluster::clear_flag(const std::string& name) const {
-    fs::remove(scratch.path("fabric/" + name));
+    fs::remove(files_.path("fabric/" + name));
 }
 
 std::string Cluster::words_in(const std::string& file) const {
     std::string words;
-    for (const std::string& line : scratch.lines(file))
+    for (const std::string& line : files_.lines(file))
         add_word(words, line);
     return words;
 }
@@ -116,7 +124,7 @@ std::string Cluster::step_calls_for(JobId job, const std::string& node_name) con
 }
 
 std::size_t Cluster::fabric_entries() const {
-    return std::distance(fs::directory_iterator(scratch.path("fabric/entries")), {});
+    return std::distance(fs::directory_iterator(files_.path("fabric/entries")), {});
 }
 
 std::string Cluster::open_runs() const {

@@ -1,6 +1,5 @@
-// Nodes on a real cluster: holds and drains, through failed teardowns and the controller's own
-// ends.
-#include "tests/slurm/cluster.hpp"
+// Nodes on a real cluster: their holds and drains.
+#include "tests/slurm/cluster_test.hpp"
 
 namespace sluarun::test {
 namespace {
@@ -10,18 +9,9 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::MatchesRegex;
 using ::testing::Not;
-using ::testing::SizeIs;
 using ::testing::StartsWith;
 
-using Nodes = Cluster;
-
-std::string held_for(JobId job) {
-    return formatted("drained: sluarun hold: teardown of JobId={}", job);
-}
-
-std::string failed_for(JobId job) {
-    return formatted("drained: sluarun failed: teardown of JobId={}: ", job);
-}
+using Nodes = ClusterTest;
 
 struct Policy {
     std::string name;
@@ -29,7 +19,7 @@ struct Policy {
     bool drains;
 };
 
-class Teardowns : public Cluster, public ::testing::WithParamInterface<Policy> {};
+class Teardowns : public ClusterTest, public ::testing::WithParamInterface<Policy> {};
 
 TEST_P(Teardowns, EndWithTheNodeStatesThatSlurmGives) {
     const auto& [name, blocks, drains] = GetParam();
@@ -134,22 +124,28 @@ TEST_F(Nodes, GetTheirNextJobWithoutWaitingForTheSchedulersInterval) {
     ASSERT_BECOMES(state_of(next), "COMPLETED");
 }
 
-TEST_F(Nodes, KeepTheDrainThatAPrologOrEpilogMakesAroundAHold) {
-    const std::string check = scratch.write("check", formatted(R"(#!/bin/sh
-export PATH={}/bin:$PATH
-trap '[ $? = 0 ] || scontrol update node=$SLURMD_NODENAME state=drain reason="$SLURM_SCRIPT_CONTEXT failed"' EXIT
-case $SLURMD_NODENAME.$SLURM_SCRIPT_CONTEXT in n2.epilog*|n3.prolog*) exit 1; esac)",
-                                                               SLURM_PREFIX));
+TEST_F(Nodes, WhosePrologOrEpilogFailsStayDrainedAfterAHold) {
+    const std::string check = scratch.write("check", R"(#!/bin/sh
+case $SLURMD_NODENAME.$SLURM_SCRIPT_CONTEXT in n[12].epilog*|n3.prolog*) exit 1; esac)");
     as_admin("chmod 755 " + check);
     start({.fabric_flags = {"block"}, .slurm_conf = formatted("Prolog={0}\nEpilog={0}", check)});
-    const JobId job = submit("--network=a -N2 -w n[1-2]");
+    const JobId job = submit_lasting("--network=a -N2 -w n[1-2]");
+    ASSERT_BECOMES(output_of(job), "started\n");
+    as_admin("scontrol update node=n1 state=drain reason='bad disk'");
+    end_job(job);
     EXPECT_NE(as_owner("srun --network=a -w n3 true").status, 0);
     ASSERT_BECOMES(as_admin("squeue -h"), IsEmpty());
     EXPECT_EQ(state_of(job), "COMPLETED");
-    EXPECT_EQ(node("n1"), "in service");
-    EXPECT_EQ(node("n2"), "drained: epilog_slurmd failed");
-    EXPECT_EQ(node("n3"), "drained: prolog_slurmd failed");
-    EXPECT_THAT(controller_log(), HasSubstr("must drain the node itself"));
+    EXPECT_EQ(node("n1"), "drained: bad disk");
+    EXPECT_EQ(node("n2"), "drained: Epilog error");
+    EXPECT_EQ(node("n3"), "drained: Prolog error");
+    EXPECT_THAT(as_admin("cat ../log/n?"), Not(HasSubstr("will not drain")));
+}
+
+TEST_F(Nodes, SayWhenTheyCannotWatchTheirEpilog) {
+    start({.before_daemons = "rm ../lib/relay_sluarun.so"});
+    EXPECT_EQ(as_owner("srun -w n1 true").status, 0);
+    ASSERT_BECOMES(scratch.read("log/n1"), HasSubstr("relay_sluarun.so is not in PluginDir"));
 }
 
 TEST_F(Nodes, ComeBackFromARebootThatMeetsAHoldUnlessAnAdminHasDrainedThem) {
@@ -161,10 +157,9 @@ TEST_F(Nodes, ComeBackFromARebootThatMeetsAHoldUnlessAnAdminHasDrainedThem) {
     end_job(job);
     ASSERT_BECOMES(calls_for(job), "setup teardown");
     as_admin("scontrol reboot n2");
-    for (const std::string name : {"n1", "n2", "n3"}) {
+    for (const std::string name : {"n1", "n2", "n3"})
         ASSERT_BECOMES(node(name), HasSubstr("reboot issued"));
-        boot(name);
-    }
+    boot_nodes();
     ASSERT_BECOMES(as_admin("scontrol show node"), Not(HasSubstr("REBOOT")));
     EXPECT_THAT(node("n1"), StartsWith("drained: kernel : sluarun hold: "));
     EXPECT_THAT(node("n2"), StartsWith(held_for(job)));
@@ -233,114 +228,6 @@ TEST_F(Nodes, RunPlainJobsUndrainedWhenNoScriptIsUsable) {
     ASSERT_TRUE(comes_to_rest());
     EXPECT_EQ(state_of(managed), "CANCELLED");
     EXPECT_THAT(controller_log(), AllOf(HasSubstr("missing.lua"), Not(HasSubstr("DRAIN"))));
-}
-
-/// One job in each phase, which some upset of the controller then meets.
-class Upsets : public Cluster {
-protected:
-    void start_jobs() {
-        starting = submit("--network=setup=gate -w n1", "srun printenv SECRET");
-        running = submit_lasting("--network=a -w n2");
-        ending = submit("--network=teardown=gate -w n3");
-        ASSERT_BECOMES(calls_for(starting), "setup");
-        ASSERT_BECOMES(output_of(running), "started\n");
-        ASSERT_BECOMES(calls_for(ending), "setup teardown");
-        ASSERT_EQ(node("n3"), held_for(ending));
-    }
-
-    /// A call that was cut off is made again, and a setup is undone first.
-    void expect_all_to_carry_on(int cuts) {
-        std::string setups = "setup";
-        std::string teardowns = "setup teardown";
-        for (int cut = 0; cut < cuts; ++cut) {
-            setups += " teardown(nil) setup";
-            teardowns += " teardown";
-        }
-        ASSERT_BECOMES(calls_for(starting), setups);
-        ASSERT_BECOMES(calls_for(ending), teardowns);
-        ASSERT_BECOMES(state_of(starting), "CONFIGURING");
-        EXPECT_EQ(state_of(ending), "COMPLETING");
-        EXPECT_EQ(node("n3"), held_for(ending));
-        EXPECT_EQ(calls_for(running), "setup");
-        EXPECT_EQ(fabric_entries(), 3);
-    }
-
-    void expect_all_to_finish(int requeues = 0) {
-        open_gate(starting);
-        open_gate(ending);
-        end_job(running);
-        ASSERT_TRUE(comes_to_rest());
-        for (const JobId job : {starting, running, ending})
-            EXPECT_EQ(state_of(job), "COMPLETED") << job;
-        EXPECT_EQ(output_of(starting), formatted("s3cret-{}-{}\n", starting, requeues));
-        EXPECT_EQ(calls_for(running), "setup teardown");
-    }
-
-    const Site site{.fabric_flags = {"block", "steps"}};
-    JobId starting = 0;
-    JobId running = 0;
-    JobId ending = 0;
-};
-
-TEST_F(Upsets, AReconfigureAndARestartLeakNothing) {
-    start(site);
-    ASSERT_NO_FATAL_FAILURE(start_jobs());
-    as_admin("scontrol reconfigure");
-    // Since 23.11 a reconfigure is a restart.
-    const int cuts = times_logged(Controller::primary, "Running as primary") > 1 ? 1 : 0;
-    ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(cuts));
-    stop_controller(Controller::primary, SIGTERM);
-    start_controller(Controller::primary);
-    ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(cuts + 1));
-    expect_all_to_finish();
-}
-
-TEST_F(Upsets, AKilledControllerAndThenAKilledSupervisorLeakNothing) {
-    start(site);
-    ASSERT_NO_FATAL_FAILURE(start_jobs());
-    const JobId mark = wait_until_state_is_saved();
-    stop_controller(Controller::primary, SIGKILL);
-    start_controller(Controller::primary);
-    as_admin(formatted("scancel {}", mark));
-    ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(1));
-
-    // This time Slurm is there to hear that the setup was lost.
-    ::kill(supervisors_of(Controller::primary).at(0), SIGKILL);
-    ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(2));
-    expect_all_to_finish(1);
-}
-
-TEST_F(Upsets, AControllerThatHasLostItsJobsLeaksNothing) {
-    start({.fabric_flags = site.fabric_flags,
-           .settings = "timeout = 120\nreconcile-interval = 0.3\norphan-grace = 1\n"});
-    ASSERT_NO_FATAL_FAILURE(start_jobs());
-    ASSERT_BECOMES(scratch.read("state/node_state"), HasSubstr("sluarun hold"));
-    stop_controller(Controller::primary, SIGKILL);
-    as_admin("rm -f ../state/job_state*");
-    start_controller(Controller::primary);
-    ASSERT_BECOMES(calls_for(running), "setup teardown");
-    EXPECT_EQ(node("n3"), held_for(ending));
-    open_gate(ending);
-    ASSERT_TRUE(comes_to_rest());
-    EXPECT_EQ(calls_for(starting), "setup teardown(nil)");
-}
-
-TEST_F(Upsets, ABackupsTakeoverAndHandBackLeakNothing) {
-    Site with_backup = site;
-    with_backup.has_backup = true;
-    start(with_backup);
-    ASSERT_NO_FATAL_FAILURE(start_jobs());
-    EXPECT_THAT(supervisors_of(Controller::backup), IsEmpty());
-
-    as_admin("scontrol takeover");
-    stop_controller(Controller::primary, SIGTERM);
-    ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(1));
-    EXPECT_THAT(supervisors_of(Controller::backup), SizeIs(1));
-
-    start_controller(Controller::primary);
-    ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(2));
-    EXPECT_TRUE(eventually([&] { return supervisors_of(Controller::backup).empty(); }));
-    expect_all_to_finish();
 }
 
 } // namespace

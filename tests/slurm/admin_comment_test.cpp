@@ -1,0 +1,42 @@
+#include "client/slurm/admin_comment.hpp"
+
+#include <gmock/gmock.h>
+
+namespace sluarun::slurm {
+namespace {
+
+TEST(AdminComment, GivesBackTheSitesTextExactly) {
+    for (const std::string site : {"", "note", " padded ", "two\nlines\n", R"({"a": [1]})"}) {
+        const AdminComment parsed = AdminComment::parse(AdminComment{site, "QUJD"}.text());
+        EXPECT_EQ(parsed.site_text, site);
+        EXPECT_EQ(parsed.our_part, "QUJD");
+        EXPECT_EQ(AdminComment::parse(site).our_part, std::nullopt);
+    }
+}
+
+TEST(AdminComment, FindsOurPartWhateverTheSiteHasDoneAroundIt) {
+    const struct {
+        std::string text, site, ours;
+    } cases[] = {
+        {"a [sluarun:X] b", "a b", "X"},
+        {"[sluarun:X];b", ";b", "X"},
+        {"a [sluarun:old] [sluarun:new]", "a", "new"},
+        {"a [sluarun:cut", "a", "cut"},
+        {"[sluarun:cut and more", " and more", "cut"},
+    };
+    for (const auto& row : cases) {
+        EXPECT_EQ(AdminComment::parse(row.text).site_text, row.site) << row.text;
+        EXPECT_EQ(AdminComment::parse(row.text).our_part, row.ours) << row.text;
+    }
+}
+
+TEST(AdminComment, IsShownToScriptsWithoutOurPart) {
+    JobRecord job;
+    job.set("admin_comment", "note [sluarun:X]");
+    EXPECT_EQ(as_scripts_see(job).text("admin_comment"), "note");
+    job.set("admin_comment", "[sluarun:X]");
+    EXPECT_FALSE(as_scripts_see(job).has("admin_comment"));
+}
+
+} // namespace
+} // namespace sluarun::slurm

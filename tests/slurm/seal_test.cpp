@@ -1,0 +1,73 @@
+#include "client/slurm/seal.hpp"
+#include "tests/support/scratch.hpp"
+
+#include <gmock/gmock.h>
+
+namespace sluarun::slurm {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::HasSubstr;
+
+class Seal : public ::testing::Test {
+protected:
+    Result<SealingKey> key_of(const std::string& content, int mode = 0600) {
+        const std::string file = scratch.write("key", content);
+        fs::permissions(file, static_cast<fs::perms>(mode));
+        return SealingKey::load(file, 0);
+    }
+
+    test::Scratch scratch;
+    SealingKey key = *key_of(std::string(32, 'k'));
+    Parcel parcel{Sluid{0x1234567890}, Dictionary{{"token", "s3cret"}, {"vnis", List{1, 2.5}}}};
+};
+
+TEST_F(Seal, OpensToWhatWasSealedAndNeverLooksTheSameTwice) {
+    const std::string sealed = *key.seal(parcel, "run");
+    const auto opened = key.open(sealed, "run");
+    ASSERT_TRUE(opened);
+    EXPECT_EQ(opened->sluid, parcel.sluid);
+    EXPECT_EQ(opened->jobinfo, parcel.jobinfo);
+    EXPECT_NE(*key.seal(parcel, "run"), sealed);
+}
+
+TEST_F(Seal, RefusesAnyChangeAndAnyOtherKey) {
+    const std::string sealed = *key.seal(parcel, "run");
+    EXPECT_FALSE(key_of(std::string(32, 'k') + "!")->open(sealed, "run"));
+    for (std::size_t index = 0; index < sealed.size(); ++index) {
+        std::string changed = sealed;
+        changed[index] = changed[index] < 'a' ? 'z' : 'A';
+        EXPECT_FALSE(key.open(changed, "run")) << index;
+        EXPECT_FALSE(key.open(sealed.substr(0, index), "run")) << index;
+    }
+}
+
+TEST_F(Seal, IsBoundToOneRunOfOneJobOnOneCluster) {
+    const JobRecord job;
+    const std::string sealed = *key.seal(parcel, run_identity("here", job));
+    EXPECT_TRUE(key.open(sealed, run_identity("here", job)));
+    EXPECT_FALSE(key.open(sealed, run_identity("there", job)));
+    for (const char* field : {"job_id", "restart_cnt", "submit_time", "user_id"}) {
+        JobRecord other;
+        ASSERT_TRUE(other.set_checked(field, 1));
+        EXPECT_FALSE(key.open(sealed, run_identity("here", other))) << field;
+    }
+}
+
+TEST_F(Seal, NamesItsLimit) {
+    EXPECT_TRUE(key.open(*key.seal({{}, std::string(47 * kibibyte, 'x')}, ""), ""));
+    EXPECT_THAT(key.seal({{}, std::string(48 * kibibyte, 'x')}, "").error().message,
+                HasSubstr("64 KiB"));
+}
+
+TEST_F(Seal, SaysWhatIsWrongWithAKeyFile) {
+    const std::string good(32, 'k');
+    EXPECT_THAT(key_of(good, 0640).error().message, HasSubstr("open to other users"));
+    EXPECT_THAT(key_of(good, 0602).error().message, HasSubstr("open to other users"));
+    EXPECT_THAT(key_of(good.substr(1)).error().message, HasSubstr("has 31 bytes"));
+    EXPECT_THAT(SealingKey::load(scratch.path("none"), 0).error().message, HasSubstr("No such"));
+    EXPECT_THAT(SealingKey::load(scratch.folder(), 0).error().message, HasSubstr("regular file"));
+}
+
+} // namespace
+} // namespace sluarun::slurm

@@ -1,0 +1,30 @@
+#include "client/slurm/site_settings.hpp"
+#include "tests/support/scratch.hpp"
+
+#include <gmock/gmock.h>
+
+namespace sluarun::slurm {
+namespace {
+
+using ::testing::HasSubstr;
+
+TEST(SiteSettings, ComeFromTheFirstFolderThatHasAny) {
+    const test::Scratch scratch;
+    const auto find = [&] { return find_settings({scratch.path("a"), scratch.path("b")}); };
+    EXPECT_EQ(find()->script, scratch.path("a/switch.lua"));
+    scratch.write("b/switch.lua", "");
+    EXPECT_EQ(find()->key_file, scratch.path("b/sluarun.key"));
+    scratch.write("b/sluarun.conf", "retries = 7");
+    EXPECT_EQ(find()->retries, 7);
+    scratch.write("a/sluarun.conf", "retrys = 8");
+    EXPECT_THAT(find().error().message, HasSubstr("a/sluarun.conf:1: unknown setting"));
+}
+
+TEST(SiteSettings, GiveTheJournalToTheControllerAlone) {
+    EXPECT_EQ(for_controller({}, "/state").state_dir, "/state/sluarun");
+    EXPECT_EQ(for_controller({.state_dir = "/own"}, "/state").state_dir, "/own");
+    EXPECT_EQ(listening_socket(for_step({.socket = "/socket", .state_dir = "/own"})), "");
+}
+
+} // namespace
+} // namespace sluarun::slurm

@@ -4,6 +4,8 @@
 #include "protocol/limits.hpp"
 #include "runner/jobfile/scanning.hpp"
 
+#include <array>
+
 namespace sluarun::jobfile {
 namespace {
 
@@ -18,6 +20,19 @@ Error expected(std::string_view wanted, std::string_view found) {
 std::string_view after_blanks(std::string_view text) {
     const auto is_blank = [](char byte) { return static_cast<unsigned char>(byte) <= ' '; };
     return {std::ranges::find_if_not(text, is_blank), text.end()};
+}
+
+/// The offset of the first bracket, quote or backslash from `from` on. Most of the time goes here.
+std::size_t find_structure(std::string_view text, std::size_t from) {
+    static constexpr auto is_structure = [] {
+        std::array<bool, 256> table{};
+        for (const unsigned char byte : std::string_view("{}[]\"\\"))
+            table[byte] = true;
+        return table;
+    }();
+    const auto found = std::find_if(text.begin() + std::min(from, text.size()), text.end(),
+                                    [](unsigned char byte) { return is_structure[byte]; });
+    return found - text.begin();
 }
 
 /// Removes the value, and the blanks after it, from the start of `text`.
@@ -62,7 +77,7 @@ Result<std::string_view> leading_json(std::string_view text) {
     }
     std::size_t depth = 0;
     bool in_string = false;
-    for (std::size_t at = 0; at < text.size(); ++at) {
+    for (std::size_t at = 0; at < text.size(); at = find_structure(text, at + 1)) {
         const char byte = text[at];
         if (byte == '"')
             in_string = !in_string;

@@ -9,6 +9,7 @@ sluarun_shell_test(surroundings surroundings_test.sh
   AnUpgradeTakesEffectAtTheNextStart
   ASecondSupervisorGetsTheStateOnlyAfterTheFirst)
 
-sluarun_shell_test(limits limits_test.sh Script SettingsFile Jobinfo Hostlist Request JobFile)
+sluarun_shell_test(limits limits_test.sh
+  Script SettingsFile Jobinfo Hostlist Request JobFile JobList)
 
 sluarun_test(soak_test SOURCES soak_test.cpp LINK host_test_support)

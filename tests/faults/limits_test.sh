@@ -88,4 +88,17 @@ JobFile() {
     refused '256 MiB' run switch.lua --job - </dev/zero
 }
 
+JobList() {
+    sluarun serve --script switch.lua --state-dir state 2>log &
+    trap 'kill $! && wait; rm -rf "$scratch"' EXIT
+    until sluarun status --state-dir state >said 2>&1; do
+        kill -0 $! || fail "$(<log)"
+    done
+    list_of() { seq -s , -f '{"job_id":%.0f}' "$1" | sed 's/.*/[&]/' >jobs.json; }
+    list_of 500000
+    sluarun reconcile --state-dir state --job jobs.json
+    list_of 500001
+    expect "$(sluarun reconcile --state-dir state --job jobs.json 2>&1)" '*limit of 500000 jobs*'
+}
+
 "$3"

@@ -55,7 +55,7 @@ struct Size {
         const bool known = power != std::string_view::npos &&
                            (unit.size() <= 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
         const double number = parse_number<double>(text.substr(0, digits)).value_or(0);
-        const double bytes = known ? number * std::pow(1024, power + 1) : 0;
+        const double bytes = known ? number * static_cast<double>(kibibyte << (10 * power)) : 0;
         if (bytes < mebibyte || bytes > 1e6 * mebibyte)
             return Error{"a size from 1 to 1000000 MiB, such as 512, 512M or 2G"};
         return static_cast<std::uint64_t>(bytes);

@@ -90,7 +90,11 @@ Number mebibytes(std::string_view text) {
     const auto amount = parse_number<double>(text.substr(0, text.size() - (unit != nowhere)));
     if (!amount || std::isnan(*amount) || *amount < 0 || *amount > infinite)
         return std::nullopt;
-    return std::llround(std::ldexp(*amount, unit == nowhere ? 0 : 10 * static_cast<int>(unit)));
+    // Rounded without libm, which would slow every start of the program.
+    const auto scale = static_cast<double>(1ULL << (unit == nowhere ? 0 : 10 * unit));
+    const double exact = *amount * scale;
+    const auto whole = static_cast<std::int64_t>(exact);
+    return whole + (exact - static_cast<double>(whole) >= 0.5 ? 1 : 0);
 }
 
 Number niceness(std::string_view text) {

@@ -12,11 +12,6 @@ enum class Purpose {
     listing, // Only what a `ListedJob` holds is wanted, but no job may be missing.
 };
 
-inline bool is_wanted(FieldId id, Purpose purpose) {
-    return purpose == Purpose::one_job || id == "job_id" || id == "job_state" ||
-           id == "restart_cnt" || id == "sluid";
-}
-
 using ReadJob = std::function<Result<Job>()>;
 
 /// An error ends the walk. `read` is valid only during the call.

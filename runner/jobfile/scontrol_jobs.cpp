@@ -62,20 +62,17 @@ bool name_imitates_key(const ScontrolValues& values) {
             !(values.contains("DerivedExitCode") && values.contains("LicensesAlloc")));
 }
 
-Result<Job> convert(const ScontrolRecord& record, std::uint32_t id, Purpose purpose) {
-    auto values = record.values(purpose == Purpose::listing ? "Restarts" : "");
+Result<Job> convert(const ScontrolRecord& record, std::uint32_t id) {
+    auto values = record.values();
     if (!values)
         return Error{formatted("the text of job {} {}; {}", id, values.error().message, use_json)};
-    if (purpose == Purpose::listing)
-        values->erase("SLUID"); // A forged one would make the job's true run look like an orphan.
-    else if (name_imitates_key(*values))
+    if (name_imitates_key(*values))
         return Error{formatted("the name of job {} imitates a key of scontrol; {}", id, use_json)};
-    else
-        respell(*values);
+    respell(*values);
 
     Job job;
     for (const JobField& field : job_fields) {
-        const auto entry = is_wanted(field, purpose) ? values->find(field.text_key) : values->end();
+        const auto entry = values->find(field.text_key);
         const auto piece =
             entry != values->end() ? piece_of(entry->second, field.piece) : std::nullopt;
         if (!piece)
@@ -83,8 +80,7 @@ Result<Job> convert(const ScontrolRecord& record, std::uint32_t id, Purpose purp
         if (const auto stored = store(job.record, field, value_from_text(field, *piece)); !stored)
             return Error{formatted("job {}: {}: {}", id, field.text_key, stored.error().message)};
     }
-    if (purpose == Purpose::one_job)
-        add_implied_fields(job);
+    add_implied_fields(job);
     return job;
 }
 
@@ -112,6 +108,19 @@ Result<ScontrolRecord> take_record(std::string_view content, std::size_t& positi
     return ScontrolRecord::parse(content.substr(start, position - start));
 }
 
+/// A job's name can forge all that follows it, but cannot hide the JobId= in front. So a list
+/// gives ids alone, and every job in it counts as running.
+Result<> visit_ids(std::string_view text, const JobVisitor& visit) {
+    for (; !text.empty(); text.remove_prefix(stretch_at(text, 0).size())) {
+        const std::uint32_t id = *leading_job_id(text);
+        Job job;
+        job.record.set("job_id", id);
+        if (auto visited = visit(id, [&] { return job; }); !visited)
+            return visited;
+    }
+    return {};
+}
+
 /// scontrol ends its output with a newline. A pasted prompt below it need not.
 bool ends_within_record(std::string_view content) {
     return contains(content.substr(content.rfind('\n') + 1), "=");
@@ -129,6 +138,7 @@ Result<> visit_scontrol_jobs(std::string_view content, std::size_t start, Purpos
         return Error{"it is cut short in the middle of a line, so jobs may be missing"};
     std::unordered_set<std::uint32_t> seen;
     while (start < content.size()) {
+        const std::size_t first = start;
         const std::string_view text = content.substr(start);
         const std::uint32_t id = *leading_job_id(text);
         const auto record = take_record(content, start);
@@ -141,7 +151,10 @@ Result<> visit_scontrol_jobs(std::string_view content, std::size_t start, Purpos
             return Error{formatted("line {}: job {} appears again, and a job's name or comment can "
                                    "forge a record; {}",
                                    line_number(content, text), id, use_json)};
-        if (auto visited = visit(id, [&] { return convert(*record, id, purpose); }); !visited)
+        auto visited = purpose == Purpose::listing
+                           ? visit_ids(text.substr(0, start - first), visit)
+                           : visit(id, [&] { return convert(*record, id); });
+        if (!visited)
             return visited;
     }
     return {};

@@ -148,16 +148,14 @@ Result<ScontrolRecord> ScontrolRecord::parse(std::string_view text) {
     return record;
 }
 
-Result<ScontrolValues> ScontrolRecord::values(std::string_view last) const {
-    const std::size_t last_key = key_named(last);
+Result<ScontrolValues> ScontrolRecord::values() const {
     const auto& rank = order_for(false).rank;
     ScontrolValues values;
     std::size_t highest_rank = 0;
     for (std::size_t index = 0; index < marks_.size(); ++index) {
         const std::size_t key = marks_[index].key;
         const std::string_view name = scontrol_keys[key].name;
-        if (key <= last_key &&
-            (rank[key] < highest_rank || !values.emplace(name, value_at(index)).second))
+        if (rank[key] < highest_rank || !values.emplace(name, value_at(index)).second)
             return Error{formatted("is ambiguous: a user's text, such as a job name or comment, "
                                    "imitates scontrol's own keys around {}=",
                                    name)};

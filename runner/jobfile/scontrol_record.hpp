@@ -20,8 +20,8 @@ public:
     /// `text` starts with JobId=. Fails if no choice of keys makes it a whole record.
     static Result<ScontrolRecord> parse(std::string_view text);
 
-    /// The values by key, up to the key `last` if one is given. Fails if they are in doubt.
-    Result<ScontrolValues> values(std::string_view last = {}) const;
+    /// The values by key. Fails if they are in doubt.
+    Result<ScontrolValues> values() const;
 
     /// Something that looks like a key.
     struct Mark {

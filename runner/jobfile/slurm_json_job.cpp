@@ -13,6 +13,11 @@ constexpr std::pair<std::string_view, std::string_view> older_keys[] = {
     {"cpu_frequency_minimum", "cpu_frequency_minumum"}, // 22.05 has the value under this spelling.
 };
 
+bool is_wanted(FieldId id, Purpose purpose) {
+    return purpose == Purpose::one_job || id == "job_id" || id == "job_state" ||
+           id == "restart_cnt" || id == "sluid";
+}
+
 Result<Value> value_at(const JsonObject& job, std::string_view path) {
     for (const auto& [key, older] : older_keys)
         if (path == key && job.has(older))

@@ -58,10 +58,8 @@ void check(std::string_view input) {
         return;
     check_job(job->record);
     if (list)
-        require(!list->empty() && list->back().job_id == job->record.job_id() &&
-                    list->back().restart_count ==
-                        static_cast<std::uint32_t>(job->record.integer("restart_cnt")),
-                "a list agrees with the job read from it");
+        require(!list->empty() && list->back().job_id == job->record.job_id(),
+                "a list has the job that was read from it");
 }
 
 std::vector<std::string> seeds() {

@@ -94,7 +94,7 @@ TEST_F(JobFile, EveryFormGivesTheSameFieldsHoweverItWasSaved) {
               "\n\n" + with(clean, "\n", "\n\n"),
               "[root@head ~]# scontrol show JobId=42\n" + clean + "[root@head ~]# "}) {
             expect_job(saved, expected);
-            EXPECT_EQ(listed(saved), "42:1:2 ");
+            EXPECT_EQ(listed(saved), clean.starts_with("JobId=") ? "42:1:0 " : "42:1:2 ");
         }
 }
 
@@ -189,7 +189,7 @@ TEST_F(JobFile, AUsersTextCannotForgeTheNetwork) {
                 EXPECT_EQ(field(forged, *find_job_field(id)), to_json(forgery));
                 EXPECT_EQ(field(forged, "network"),
                           to_json(id == "network" ? forgery : "vni=auto"));
-                EXPECT_EQ(listed(forged), "42:1:2 ");
+                EXPECT_EQ(listed(forged), "42:1:0 ");
             }
 }
 
@@ -203,7 +203,7 @@ TEST_F(JobFile, APartOfARecordInACommentStaysInTheComment) {
     const std::string forged = with(job_text, "hello", comment);
     EXPECT_EQ(field(forged, "comment"), to_json(comment));
     EXPECT_EQ(field(forged, "network"), R"("vni=auto")");
-    EXPECT_EQ(listed(forged + text_of_job(43)), "42:1:2 43:1:2 ");
+    EXPECT_EQ(listed(forged + text_of_job(43)), "42:1:0 9:1:0 43:1:0 ");
 }
 
 TEST_F(JobFile, TextThatCanBeReadInTwoWaysIsRefused) {
@@ -237,7 +237,7 @@ TEST_F(JobFile, NoRunOfCopiedLinesInAUsersTextChangesTheNetworkOrTheList) {
         }
         const std::string list = listed(forged + text_of_job(43));
         EXPECT_THAT(list, testing::AnyOf(HasSubstr("refused"),
-                                         AllOf(HasSubstr("42:1:2"), HasSubstr("43:1:2"))));
+                                         AllOf(HasSubstr("42:1:0"), HasSubstr("43:1:0"))));
     }
     EXPECT_GT(readable, 0);
 }
@@ -287,6 +287,12 @@ TEST_F(JobFile, AnEmptyListIsCompleteIfItSaysSo) {
         EXPECT_EQ(listed(content), "");
         EXPECT_EQ(field(content, "job_id"), "it holds no jobs");
     }
+}
+
+TEST_F(JobFile, ANameCannotMakeItsJobLookFinishedInAList) {
+    const std::string finished = with(job_text, "RUNNING", "COMPLETED");
+    const std::string name = finished.substr(finished.find("my job")) + "JobId=9 JobName=x";
+    EXPECT_EQ(listed(with(job_text, "my job", name)), "42:1:0 9:1:0 ");
 }
 
 TEST_F(JobFile, AListTakesSluidsFromJsonAlone) {

@@ -2,6 +2,7 @@ add_library(sluarun_client OBJECT
   client.cpp
   exchange.cpp
   files.cpp
+  host_log.cpp
   hres/caller.cpp
   hres/context.cpp
   hres/controller.cpp

@@ -2,6 +2,7 @@
 
 #include "client/exchange.hpp"
 #include "client/files.hpp"
+#include "protocol/exception_text.hpp"
 
 namespace sluarun {
 namespace {
@@ -47,7 +48,7 @@ Result<std::unique_ptr<Client>> Client::open(ClientOptions options) {
         client->exchange_->open();
         return client;
     } catch (const std::exception& error) {
-        return Error{std::string("cannot open the client: ") + error.what()};
+        return Error{"cannot open the client: " + exception_text(error)};
     }
 }
 

@@ -24,7 +24,7 @@ std::size_t weight_of(const Progress& progress) {
 } // namespace
 
 Exchange::Exchange(ClientOptions options)
-    : options_(std::move(options)), link_(options_, threads_, *this),
+    : options_(std::move(options)), link_(options_, threads_, log_, *this),
       ledger_(options_.settings, link_), sluids_(random_number()) {}
 
 void Exchange::open() {
@@ -174,7 +174,7 @@ void Exchange::welcomed(bool journalled) {
     if (options_.mirror_runs)
         call_hook(options_.hooks.runs_known, std::move(runs));
     if (!std::exchange(last_complaint_, {}).empty())
-        link_.log(LogLevel::info, "the supervisor is back");
+        log_.write(LogLevel::info, "the supervisor is back");
     first_attempt_ = first_attempt_.value_or(Result<>());
     attempted_.notify_all();
     ledger_.connected(journalled);
@@ -184,7 +184,7 @@ void Exchange::welcomed(bool journalled) {
 void Exchange::link_closed(const ConnectFailure& cause) {
     const std::lock_guard lock(mutex_);
     if (std::exchange(last_complaint_, cause.message) != cause.message)
-        link_.log(LogLevel::error, cause.message);
+        log_.write(LogLevel::error, cause.message);
     first_attempt_ = first_attempt_.value_or(Error{cause.message});
     attempted_.notify_all();
     mirror_.abandon_snapshot();

@@ -61,6 +61,7 @@ private:
     }
 
     const ClientOptions options_;
+    HostLog log_{options_};
     Threads threads_{"sluarun-client", 2}; // For the callbacks and the link.
     Strand callbacks_{threads_};
     std::atomic<std::size_t> unshown_bytes_ = 0;

@@ -7,8 +7,6 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/read_until.hpp>
 
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -41,44 +39,12 @@ std::variant<Descriptor, ConnectFailure> connect_to(const std::filesystem::path&
         error != EACCES && error != ENAMETOOLONG};
 }
 
-/// Reads a private supervisor's standard error to its end. A digit in front is a line's level.
-struct LogRelay : std::enable_shared_from_this<LogRelay> {
-    LogRelay(asio::io_context& context, Descriptor source, const HostHooks& host)
-        : stream(context, source.release()), hooks(host) {}
-
-    void read() {
-        asio::async_read_until(stream, asio::dynamic_buffer(text), '\n',
-                               [self = shared_from_this()](error_code error, std::size_t) {
-                                   if (!error)
-                                       self->pass_on();
-                               });
-    }
-
-    void pass_on() {
-        std::string_view rest = text;
-        for (std::size_t end = 0; (end = rest.find('\n')) != std::string_view::npos;
-             rest.remove_prefix(end + 1)) {
-            const auto level = static_cast<LogLevel>(rest.front() - '0');
-            if (hooks.log && level <= LogLevel::last)
-                hooks.log(level, rest.substr(1, end - 1));
-            else if (hooks.log)
-                hooks.log(LogLevel::error, printable(rest.substr(0, end)));
-        }
-        text.erase(0, text.size() - rest.size());
-        read();
-    }
-
-    Socket stream;
-    const HostHooks& hooks;
-    std::string text;
-};
-
 } // namespace
 
 class Link::State {
 public:
-    State(const ClientOptions& given, Threads& threads, Listener& listener)
-        : options(given), io(threads), listener_(listener), socket_(threads.context()) {}
+    State(const ClientOptions& given, Threads& threads, HostLog& log, Listener& listener)
+        : options(given), io(threads), log_(log), listener_(listener), socket_(threads.context()) {}
 
     void after(Duration delay, Strand::Work work) {
         io.after(delay, [this, work = std::move(work)] { closed_ ? void() : work(); });
@@ -103,6 +69,9 @@ public:
     void disconnect(const ConnectFailure& cause) {
         {
             const std::lock_guard lock(mutex_);
+            // A child that the host has forked may hold a copy, which would hide our leaving.
+            if (socket_.is_open())
+                ::shutdown(socket_.native_handle(), SHUT_RDWR);
             error_code ignored;
             socket_.close(ignored); // NOLINT(bugprone-unused-return-value)
             outbox_ = {};
@@ -143,7 +112,6 @@ public:
     }
 
     const ClientOptions& options;
-    Threads logging{"sluarun-log", 1};
     Strand io;
 
 private:
@@ -155,9 +123,7 @@ private:
         if (const auto* failure = std::get_if<ConnectFailure>(&started))
             return *failure;
         supervisor_ = std::get<PrivateSupervisor>(std::move(started));
-        const auto relay = std::make_shared<LogRelay>(logging.context(),
-                                                      std::move(supervisor_->log), options.hooks);
-        asio::post(logging.context(), [relay] { relay->read(); });
+        log_.relay(std::move(supervisor_->log));
         return std::move(supervisor_->socket);
     }
 
@@ -213,6 +179,7 @@ private:
         }
     }
 
+    HostLog& log_;
     Listener& listener_;
     std::optional<PrivateSupervisor> supervisor_;
     std::chrono::steady_clock::time_point connected_at_;
@@ -228,12 +195,10 @@ private:
     Outbox outbox_;
 };
 
-Link::Link(const ClientOptions& options, Threads& threads, Listener& listener)
-    : state_(std::make_unique<State>(options, threads, listener)) {}
+Link::Link(const ClientOptions& options, Threads& threads, HostLog& log, Listener& listener)
+    : state_(std::make_unique<State>(options, threads, log, listener)) {}
 
-Link::~Link() {
-    state_->logging.finish();
-}
+Link::~Link() = default;
 
 void Link::open() {
     state_->io.post([this] { state_->connect(); });
@@ -250,13 +215,6 @@ void Link::send(std::string_view frame) {
 
 void Link::give_up(std::string cause) {
     state_->io.post([this, cause = std::move(cause)] { state_->give_up(cause); });
-}
-
-void Link::log(LogLevel level, std::string_view line) {
-    const ClientOptions& options = state_->options;
-    if (options.hooks.log && level <= options.settings.log_level)
-        asio::post(state_->logging.context(),
-                   [&options, level, text = printable(line)] { options.hooks.log(level, text); });
 }
 
 void Link::after(Duration delay, std::function<void()> work) {

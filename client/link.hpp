@@ -1,8 +1,8 @@
 // Keeps a connection to the supervisor: makes it, reads from it, and makes it again when it ends.
 #pragma once
 
+#include "client/host_log.hpp"
 #include "client/private_supervisor.hpp"
-#include "client/threads.hpp"
 
 namespace sluarun {
 
@@ -25,7 +25,7 @@ public:
     };
 
     /// Once it has been opened, `threads` must be finished before it is destroyed.
-    Link(const ClientOptions& options, Threads& threads, Listener& listener);
+    Link(const ClientOptions& options, Threads& threads, HostLog& log, Listener& listener);
     ~Link();
 
     void open();
@@ -40,9 +40,6 @@ public:
 
     /// Ends the connection to a supervisor that has stopped answering.
     void give_up(std::string cause);
-
-    /// Passes a line to the host's log.
-    void log(LogLevel level, std::string_view line);
 
     /// Runs `work` on the link's strand, unless it has been closed.
     void after(Duration delay, std::function<void()> work);

@@ -1,5 +1,6 @@
 // sluarun-supervisor [--private [--log-to-host] [--detach]] [--SETTING=VALUE]...
 // Started by the client library or by `sluarun serve`.
+#include "protocol/exception_text.hpp"
 #include "protocol/text.hpp"
 #include "runner/supervisor/supervisor.hpp"
 
@@ -82,7 +83,8 @@ int main(int count, char** arguments) {
     try {
         return sluarun::supervise({arguments + 1, arguments + count});
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "sluarun: the supervisor failed: %s\n", error.what());
+        std::fprintf(stderr, "sluarun: the supervisor failed: %s\n",
+                     sluarun::exception_text(error).c_str());
         return 2;
     }
 }

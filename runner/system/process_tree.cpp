@@ -49,18 +49,17 @@ std::optional<Descendant> Descendant::find(pid_t pid, pid_t parent) {
     Descendant process;
     process.handle_ = Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
 
-    // pid (name) state parent group ...
+    // pid (name) state parent ...
     const std::string stat = read_proc(formatted("/proc/{}/stat", pid));
     const std::size_t name_start = stat.find('(') + 1;
     const std::size_t name_end = stat.rfind(") ");
     if (!process.handle_ || name_end == std::string::npos)
         return std::nullopt;
     const auto fields = words_of(std::string_view(stat).substr(name_end + 2));
-    if (fields.size() < 3 || parse_number<pid_t>(fields[1]) != parent)
+    if (fields.size() < 2 || parse_number<pid_t>(fields[1]) != parent)
         return std::nullopt;
 
     process.pid = pid;
-    process.group = parse_number<pid_t>(fields[2]).value_or(0);
     process.name = stat.substr(name_start, name_end - name_start);
     return process;
 }

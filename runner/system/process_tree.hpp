@@ -19,7 +19,6 @@ public:
     bool signal(int number) const;
 
     pid_t pid = 0;
-    pid_t group = 0;
     std::string name;
 
 private:

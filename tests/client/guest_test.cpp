@@ -276,6 +276,18 @@ TEST_F(Guest, AHundredOpeningsLeaveNoZombieDescriptorOrThread) {
     EXPECT_TRUE(eventually([&] { return thread_count() == threads; }));
 }
 
+TEST_F(Guest, ClosingDoesNotWaitForAChildThatTheHostHasForked) {
+    Host host(scratch, {{{"kill-wait", "3600"}}});
+    ASSERT_TRUE(host.lives(1));
+    const pid_t child = ::fork();
+    while (child == 0)
+        ::pause();
+    ASSERT_GT(child, 0);
+    host.close();
+    ::kill(child, SIGKILL);
+    EXPECT_EQ(::waitpid(child, nullptr, 0), child);
+}
+
 TEST_F(Guest, TenThousandSubmissionsReturnWhileTheSupervisorIsStopped) {
     Host host(scratch, {{{"max-calls", "1"}, {"queue-timeout", "300"}}});
     host.catch_up();

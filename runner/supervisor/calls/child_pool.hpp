@@ -28,12 +28,12 @@ public:
 
 private:
     void fork_server_started() override;
+    void spawn_failed(std::string cause) override;
     void heard(const forkserver::News& news, std::vector<Descriptor> descriptors) override;
     void fork_server_died() override;
     void fork_server_swept() override;
 
     void welcome(forkserver::Ready identity, std::vector<Descriptor> descriptors);
-    void spawn_failed(std::string cause);
     std::size_t wanted() const;
     void spawn_up_to(std::size_t count);
     void tidy_soon();

@@ -58,7 +58,7 @@ void ForkServerLink::launch() {
         ours && send_packet(ours.get(), encode(forkserver::Order(configuration)));
     const auto pid = configured ? spawn(theirs) : system_error("start the fork server");
     if (!pid) {
-        log_.note(LogLevel::error, pid.error().message);
+        listener_.spawn_failed(pid.error().message);
         timer_.start(1s, [this] { launch(); });
         return;
     }

@@ -21,6 +21,7 @@ public:
     class Listener {
     public:
         virtual void fork_server_started() = 0;
+        virtual void spawn_failed(std::string cause) = 0;
         virtual void heard(const forkserver::News& news, std::vector<Descriptor> descriptors) = 0;
 
         /// It has died. Its children are about to be killed.

@@ -224,6 +224,7 @@ TEST_F(Service, CallsWaitOutAShortageOfDescriptors) {
     for (const auto& setup : setups)
         EXPECT_EQ(setup.get().code, 0);
     EXPECT_EQ(ended.get().code, 0);
+    EXPECT_TRUE(noted("teardown 1"));
 }
 
 TEST_F(Service, KeepsItsOwnForkServerThroughAPackageUpgrade) {
@@ -235,6 +236,7 @@ TEST_F(Service, KeepsItsOwnForkServerThroughAPackageUpgrade) {
     scratch.write("sluarun-forkserver", "another release");
     ::kill(process_named("sluarun-forkserver"), SIGKILL);
     EXPECT_EQ(complete(make_job(1)).get().code, 0);
+    EXPECT_TRUE(noted("teardown 1"));
 }
 
 } // namespace

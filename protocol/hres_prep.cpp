@@ -1,6 +1,7 @@
 #include "protocol/hres_prep.hpp"
 
 #include "protocol/bytes.hpp"
+#include "protocol/pack.hpp"
 
 namespace sluarun::hres {
 namespace {
@@ -14,10 +15,6 @@ void put_bytes(std::string& out, std::string_view bytes) {
     out += bytes;
 }
 
-void put_text(std::string& out, const std::optional<std::string>& text) {
-    put_bytes(out, text ? *text + '\0' : std::string());
-}
-
 template <typename Item>
 void put_list(std::string& out, const std::optional<std::vector<Item>>& list,
               void (*put_item)(std::string&, const Item&)) {
@@ -28,21 +25,21 @@ void put_list(std::string& out, const std::optional<std::vector<Item>>& list,
 }
 
 void put_pair(std::string& out, const Pair& pair) {
-    put_text(out, pair.name);
-    put_text(out, pair.value);
+    pack_string(out, pair.name);
+    pack_string(out, pair.value);
 }
 
 void put_charge(std::string& out, const Charge& charge) {
     append_big_endian(out, charge.count, word);
-    put_text(out, charge.layer);
-    put_text(out, charge.nodes);
+    pack_string(out, charge.layer);
+    pack_string(out, charge.nodes);
 }
 
 void put_prep(std::string& out, const Prep& prep) {
     append_big_endian(out, prep.async_running ? 1 : 0, 1);
     put_list(out, prep.config, put_pair);
     put_list(out, prep.layers, put_charge);
-    put_text(out, prep.name);
+    pack_string(out, prep.name);
     put_bytes(out, prep.payload);
     put_list(out, prep.plugin_args, put_pair);
     append_big_endian(out, prep.plugin_id, word);
@@ -56,17 +53,8 @@ std::string_view take_bytes(ByteReader& in) {
     return in.take(take_word(in));
 }
 
-std::optional<std::string> take_text(ByteReader& in) {
-    const std::string_view bytes = take_bytes(in);
-    if (bytes.empty())
-        return std::nullopt;
-    if (bytes.back() != '\0')
-        in.fail("a string lacks its final NUL");
-    return std::string(bytes.substr(0, bytes.size() - 1));
-}
-
 std::string take_name(ByteReader& in) {
-    auto name = take_text(in);
+    auto name = unpack_string(in);
     if (!name)
         in.fail("a name is absent");
     return std::move(name).value_or("");
@@ -87,11 +75,11 @@ std::optional<std::vector<Item>> take_list(ByteReader& in, Item (*take_item)(Byt
 }
 
 Pair take_pair(ByteReader& in) {
-    return {.name = take_name(in), .value = take_text(in)};
+    return {.name = take_name(in), .value = unpack_string(in)};
 }
 
 Charge take_charge(ByteReader& in) {
-    return {.count = take_word(in), .layer = take_text(in), .nodes = take_text(in)};
+    return {.count = take_word(in), .layer = unpack_string(in), .nodes = unpack_string(in)};
 }
 
 Prep take_prep(ByteReader& in) {

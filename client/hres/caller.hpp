@@ -1,4 +1,4 @@
-// Makes the calls of HRES scripts, singly and in rounds. For the callback thread only.
+// Makes the calls of HRES scripts, singly and in rounds. For the client's callbacks only.
 #pragma once
 
 #include "client/hres/options.hpp"

@@ -56,11 +56,18 @@ void Context::serve_next() {
 }
 
 void Context::serve(Waiting next, const Verdict& creation) {
-    auto served = [this, self = shared_from_this(),
-                   done = std::move(next.done)](const Verdict& verdict, const Outcome& outcome) {
-        has_state_ = has_state_ && !took_the_child(outcome);
+    // Only once, or a child that always dies when idle would never get the call.
+    next.call.needs_state = has_state_ && !next.is_repeat;
+    auto served = [this, self = shared_from_this(), next](const Verdict& verdict,
+                                                          const Outcome& outcome) {
+        const bool had_gone =
+            outcome.ending == Ending::not_run && outcome.message == resident_has_gone;
+        has_state_ = has_state_ && !had_gone && !took_the_child(outcome);
         serving_ = false;
-        done(verdict, outcome);
+        if (had_gone)
+            (next.call.urgent ? urgent_ : ordinary_).push_front({next.call, next.done, true});
+        else
+            next.done(verdict, outcome);
         serve_next();
     };
     // Without its globals a pre-run would probably raise, and so get the job held.

@@ -1,4 +1,4 @@
-// One resource on the controller, with its two Lua states. For the callback thread only.
+// One resource on the controller, with its two Lua states. For the client's callbacks only.
 #pragma once
 
 #include "client/hres/caller.hpp"
@@ -18,8 +18,8 @@ public:
     void create(Done done);
     void disable_layers();
 
-    /// In the shared state, one at a time, with revokes and epilogs first. If a call took the
-    /// child with it, create-context is repeated, as it would be after a crash of slurmctld.
+    /// In the shared state, one at a time, with revokes and epilogs first. If the child has
+    /// gone, create-context is repeated, as it would be after a crash of slurmctld.
     void call_shared(Call call, Judged done);
 
     void call_apart(Call call, Judged done);
@@ -37,6 +37,7 @@ private:
     struct Waiting {
         Call call;
         Judged done;
+        bool is_repeat = false;
     };
 
     void serve_next();

@@ -12,7 +12,7 @@
 
 namespace sluarun::hres {
 
-/// Both are optional, and are called on the client's callback thread.
+/// Both are optional, and are called as callbacks of the client.
 struct MaintenanceHooks {
     /// The layers as they are now. Without this, a call sees them as the last one left them.
     std::function<std::vector<Layer>(const std::string& resource)> layers;
@@ -92,7 +92,7 @@ private:
     std::shared_ptr<Caller> caller_;
     MaintenanceHooks hooks_;
 
-    std::mutex mutex_; // Guards `requests_`. All else belongs to the callback thread.
+    std::mutex mutex_; // Guards `requests_`. All else belongs to the callbacks.
     std::deque<Request> requests_;
     std::size_t active_ = 0;
     bool exclusive_ = false;

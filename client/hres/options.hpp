@@ -6,10 +6,10 @@
 
 namespace sluarun::hres {
 
-/// Comes exactly once, on the client's callback thread, and never from inside the request.
+/// Comes exactly once, as a callback of the client, and never from inside the request.
 using Done = std::function<void(const Verdict&)>;
 
-/// The hooks are optional, and are called on the client's callback thread.
+/// The hooks are optional, and are called as callbacks of the client.
 struct Options {
     /// Goes into each prep. A node fails a prep that has another.
     std::uint32_t plugin_id = 1;

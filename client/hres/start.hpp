@@ -1,5 +1,5 @@
 // One attempt to start a job: its pre-runs, its async pre-runs, and the revokes if one fails.
-// For the callback thread only.
+// For the client's callbacks only.
 #pragma once
 
 #include "client/hres/context.hpp"

@@ -42,6 +42,12 @@
 ---@field payload string?
 ---@field async_running boolean
 
+---@alias hres.Environment table<string, string?> Answers lookups by name, but cannot be walked.
+
+-- luacheck: push no max comment line length
+---@alias hres.TaskFunction fun(prep: hres.Prep, job: hres.Job, node_tid: integer, global_tid: integer, env: hres.Environment): slurm.Code
+-- luacheck: pop
+
 ---@class sluarun.Entry
 ---@field sluid string? An entry without one is left alone.
 ---@field job_id number?
@@ -103,3 +109,42 @@ slurm_switch_step_postfini = nil
 
 ---@type fun(): slurm.Code, (sluarun.Inventory|string)?
 sluarun_inventory = nil
+
+---@type fun(ctx: hres.Context, layers: hres.Layer[]): slurm.Code
+hres_create_context = nil
+
+---@type fun(ctx: hres.Context): slurm.Code
+hres_destroy_context = nil
+
+---@type fun(ctx: hres.Context, layers: hres.Layer[]): slurm.Code
+hres_maintenance = nil
+
+---@type fun(ctx: hres.Context, args: table<string, string>): slurm.Code
+hres_validate_args = nil
+
+---@type fun(ctx: hres.Context, job: hres.Job, prep: hres.Prep): slurm.Code, (string|number)?
+hres_controller_job_prerun = nil
+
+---@type fun(ctx: hres.Context, job: hres.Job, prep: hres.Prep): slurm.Code, (string|number)?
+hres_controller_job_async_prerun = nil
+
+---@type fun(ctx: hres.Context, job: hres.Job, prep: hres.Prep): slurm.Code
+hres_controller_job_revoke = nil
+
+---@type fun(ctx: hres.Context, job: hres.Job, prep: hres.Prep): slurm.Code
+hres_controller_job_epilog = nil
+
+---@type fun(prep: hres.Prep, job: hres.Job): slurm.Code
+hres_node_job_prolog = nil
+
+---@type fun(prep: hres.Prep, job: hres.Job): slurm.Code
+hres_node_job_epilog = nil
+
+---@type hres.TaskFunction
+hres_node_task_prolog = nil
+
+---@type hres.TaskFunction
+hres_node_user_task_prolog = nil
+
+---@type hres.TaskFunction
+hres_node_task_epilog = nil

@@ -142,12 +142,16 @@ TEST_F(HresApi, EachWayToEndAPrerunHasItsCodeAndItsRevokes) {
         function on.prerun(name)
             assert(made and slurm.EAGAIN == nil)
             if name == "B" then return dofile("ending.lua") end
-        end)",
-                    3s);
+        end)");
+    const auto stop_the_hang = std::async(std::launch::async, [&] {
+        if (eventually([&] { return scratch.has("hung"); }))
+            client->flush();
+    });
     const std::string plain = "revoke A";
     const std::string killed = "create_context B, revoke B, revoke A";
     for (const auto& [ending, code, revokes] :
          std::initializer_list<std::tuple<std::string, int, std::string>>{
+             {"touch('hung') hang()", 7500, killed},
              {"return slurm.ERROR", -1, plain},
              {"return '3.9'", 3, plain},
              {"return slurm.ESLURM_HRES_REMOTE_FAIL, 'no message'", 7500, plain},
@@ -156,7 +160,6 @@ TEST_F(HresApi, EachWayToEndAPrerunHasItsCodeAndItsRevokes) {
              {"return 0, ('x'):rep(5 << 20)", -1, "revoke B, revoke A"},
              {"os.exit(0)", -1, killed},
              {"os.execute('kill -KILL $PPID')", -1, killed},
-             {"hang()", 7500, killed},
              {"return false", 0, "prerun C"},
              {"return 'text'", 0, "prerun C"},
              {"return {}", 0, "prerun C"},
@@ -183,6 +186,18 @@ TEST_F(HresApi, GlobalsLastInTheSharedStateUntilAnEditThatLoads) {
     scratch.write("hres.lua", test::hres_script(counting + " -- edited"));
     EXPECT_EQ(add("A"), 2);
     EXPECT_THAT(calls(), testing::Not(HasSubstr("create_context")));
+}
+
+TEST_F(HresApi, AStateThatDiedBetweenCallsIsCreatedAgain) {
+    open_and_create(R"(
+        function on.create_context(name) ready = os.execute("echo $PPID >pid." .. name) end
+        function on.epilog() return ready and 0 or -1 end)");
+    const Preparation run = prerun("A");
+    const pid_t child = std::stoi(scratch.read("pid.A"));
+    ::kill(child, SIGKILL);
+    ASSERT_TRUE(eventually([&] { return ::kill(child, 0) != 0; }));
+    EXPECT_TRUE(epilog(run).ok());
+    EXPECT_EQ(calls(), "prerun A, create_context A, epilog A");
 }
 
 TEST_F(HresApi, ThePayloadAndTheArgumentsReachTheNodes) {

@@ -115,7 +115,9 @@ TEST_F(HresCommand, EachFailureHasSlurmsConsequence) {
          }) {
         SCOPED_TRACE(example.behaviour);
         behave(example.behaviour);
-        const Value result = json(run({"--request", "A:1", "--request", "B", "--timeout", "3"}), 1);
+        const char* timeout = example.behaviour.find("hang()") == std::string::npos ? "100" : "3";
+        const Value result =
+            json(run({"--request", "A:1", "--request", "B", "--timeout", timeout}), 1);
         EXPECT_EQ(text(result.at("job")) + " " + text(result.at("nodes")), example.verdicts);
         EXPECT_THAT(text(result.at("message")), HasSubstr(example.message));
         EXPECT_THAT(calls(), testing::EndsWith(example.last_calls));

@@ -49,7 +49,8 @@ TEST(HresPreps, AnyFlawDiscardsTheWholeList) {
              {"\xff\xff\xff\xff", "a list is marked as broken"},
              {"\xff\xff\xff\xfd", "the data ends inside a value"},
              {worked_example + "x", "there is more after the last prep"},
-             {std::string(worked_example).replace(17, 1, "x"), "a string lacks its final NUL"},
+             {std::string(worked_example).replace(17, 1, "x"),
+              "a string does not end in a NUL byte"},
              {std::string(worked_example).replace(4, 1, "\7"), "accepted"},
          })
         EXPECT_EQ(refusal(unpack_preps(bytes)), cause);

@@ -22,7 +22,7 @@ local function tool(config, ...)
     end
     local program = assert(io.popen(table.concat(words, " ")))
     local output = program:read("a")
-    return program:close() and output:match("[^\n]*")
+    return program:close() and output:match("[^\n]*") or nil
 end
 
 ---@param succeeded any

@@ -4,7 +4,6 @@
 #include "protocol/job_fields.hpp"
 #include "protocol/text.hpp"
 #include "runner/lua/globals.hpp"
-#include "runner/lua/kind.hpp"
 
 #include <fstream>
 #include <iostream>
@@ -17,19 +16,16 @@ namespace {
 /// By name, with the value of those that are numbers.
 using Members = std::map<std::string, std::optional<double>>;
 
-/// Of the `slurm` table, in a script of any kind.
+/// Of the `slurm` table.
 Members slurm_members() {
     const std::unique_ptr<lua_State, void (*)(lua_State*)> owner(luaL_newstate(), lua_close);
     lua_State* state = owner.get();
-    Members members{{"CLUSTER_NAME", std::nullopt}}; // Each call sets it.
-    for (int kind = 0; kind <= static_cast<int>(ScriptKind::last); ++kind) {
-        lua::push_slurm_table(state);
-        lua::kind_of(static_cast<ScriptKind>(kind)).adjust_slurm_table(state);
-        for (lua_pushnil(state); lua_next(state, -2); lua_pop(state, 1))
-            members.emplace(lua_tostring(state, -2), lua_isnumber(state, -1)
-                                                         ? std::optional(lua_tonumber(state, -1))
-                                                         : std::nullopt);
-    }
+    Members members;
+    lua::push_slurm_table(state);
+    for (lua_pushnil(state); lua_next(state, -2); lua_pop(state, 1))
+        members.emplace(lua_tostring(state, -2), lua_isnumber(state, -1)
+                                                     ? std::optional(lua_tonumber(state, -1))
+                                                     : std::nullopt);
     return members;
 }
 

@@ -2,8 +2,11 @@
 
 #include "protocol/text.hpp"
 
+#include <endian.h>
+
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace sluarun::lua {
 namespace {
@@ -12,6 +15,29 @@ namespace {
 constexpr char protection_field[] = "__metatable";
 
 constexpr auto key_of = &Dictionary::value_type::first;
+
+/// Sorts the keys apart from their entries, which are many times as dear to move.
+Dictionary sorted(Dictionary entries) {
+    struct Place {
+        std::uint64_t first_bytes = 0; // Decide most comparisons.
+        Dictionary::value_type* entry = nullptr;
+    };
+    std::vector<Place> places;
+    places.reserve(entries.size());
+    for (auto& entry : entries) {
+        std::uint64_t bytes = 0;
+        entry.first.copy(reinterpret_cast<char*>(&bytes), sizeof bytes);
+        places.push_back({be64toh(bytes), &entry});
+    }
+    std::ranges::sort(places, {}, [](const Place& place) {
+        return std::tie(place.first_bytes, place.entry->first);
+    });
+    Dictionary ordered;
+    ordered.reserve(entries.size());
+    for (const Place& place : places)
+        ordered.push_back(std::move(*place.entry));
+    return ordered;
+}
 
 class Reader {
 public:
@@ -129,7 +155,7 @@ private:
             if (!read(entry))
                 return failed_at(numbered ? formatted("[{}]", key) : step_to(key));
         }
-        std::ranges::sort(dictionary, {}, key_of);
+        dictionary = sorted(std::move(dictionary));
         const auto twin = std::ranges::adjacent_find(dictionary, {}, key_of);
         if (twin != dictionary.end())
             return refuse(formatted("has both [{0}] and [\"{0}\"] as keys", twin->first));

@@ -63,7 +63,7 @@ std::string read_wishes(lua_State* state, int layers) {
     return wishes;
 }
 
-void read_results(const FinishedCall& call, Outcome& outcome) {
+void read_hres_results(const FinishedCall& call, Outcome& outcome) {
     const bool succeeded = outcome.ending == Ending::returned && outcome.code.value_or(0) == 0;
     const bool is_prerun =
         call.function == hres::function::prerun || call.function == hres::function::async_prerun;
@@ -75,9 +75,14 @@ void read_results(const FinishedCall& call, Outcome& outcome) {
         outcome.value = read_wishes(call.state, layers);
 }
 
+/// Slurm gives it to switch.lua alone.
+void remove_eagain(lua_State* state) {
+    lua_pushnil(state);
+    lua_setfield(state, -2, "EAGAIN");
+}
+
 } // namespace
 
-// Slurm adds nothing to the `slurm` table for these scripts, not even EAGAIN.
-const Kind hres_kind{[](lua_State*) {}, read_results};
+const Kind hres_kind{remove_eagain, read_hres_results};
 
 } // namespace sluarun::lua

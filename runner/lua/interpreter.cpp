@@ -56,10 +56,11 @@ std::string_view cluster_name(const Invocation& invocation, const HostContext& c
 void finish_slurm_table(lua_State* state, const Invocation& invocation,
                         const HostContext& context) {
     lua_getfield(state, LUA_REGISTRYINDEX, slurm_key);
-    if (const std::string_view cluster = cluster_name(invocation, context); !cluster.empty()) {
+    if (const std::string_view cluster = cluster_name(invocation, context); !cluster.empty())
         push_text(state, cluster);
-        lua_setfield(state, -2, "CLUSTER_NAME");
-    }
+    else
+        lua_pushnil(state);
+    lua_setfield(state, -2, "CLUSTER_NAME");
     kind_of(invocation.kind).adjust_slurm_table(state);
     lua_pop(state, 1);
 }

@@ -1,14 +1,21 @@
 #include "protocol/job_fields.hpp"
+#include "protocol/switch_script.hpp"
 #include "runner/lua/globals.hpp"
-#include "runner/lua/to_lua.hpp"
 
 namespace sluarun::lua {
 namespace {
+
+/// Slurm gives scripts all its constants as floats.
+struct Constant {
+    const char* name;
+    double value;
+};
 
 constexpr Constant constants[] = {
     {"SUCCESS", 0},
     {"ERROR", -1},
     {"FAILURE", -1},
+    {"EAGAIN", slurm_eagain},
     {"NO_VAL8", 254},
     {"NO_VAL16", no_val16},
     {"NO_VAL", no_val},
@@ -55,7 +62,10 @@ constexpr Constant constants[] = {
 } // namespace
 
 void add_slurm_constants(lua_State* state) {
-    set_constants(state, constants);
+    for (const Constant& constant : constants) {
+        lua_pushnumber(state, constant.value);
+        lua_setfield(state, -2, constant.name);
+    }
 }
 
 } // namespace sluarun::lua

@@ -63,6 +63,9 @@ void push_slurm_table(lua_State* state) {
     add_logging(state);
     add_documents(state);
     add_slurm_constants(state);
+    // A call sets it. Adding the key then would write to several pages that the child shares.
+    lua_pushliteral(state, "");
+    lua_setfield(state, -2, "CLUSTER_NAME");
 }
 
 } // namespace sluarun::lua

@@ -5,7 +5,6 @@
 #include "runner/lua/from_lua.hpp"
 #include "runner/lua/kind.hpp"
 #include "runner/lua/machine.hpp"
-#include "runner/lua/to_lua.hpp"
 
 namespace sluarun::lua {
 namespace {
@@ -153,13 +152,8 @@ void read_results(const FinishedCall& call, Outcome& outcome) {
         outcome.response = *encode_start_response({});
 }
 
-void adjust_slurm_table(lua_State* state) {
-    constexpr Constant additions[] = {{"EAGAIN", slurm_eagain}};
-    set_constants(state, additions);
-}
-
 } // namespace
 
-const Kind switch_kind{adjust_slurm_table, read_results};
+const Kind switch_kind{[](lua_State*) {}, read_results};
 
 } // namespace sluarun::lua

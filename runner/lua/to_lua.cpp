@@ -42,11 +42,4 @@ void push_value(lua_State* state, const Value& value) {
                value.data());
 }
 
-void set_constants(lua_State* state, std::span<const Constant> constants) {
-    for (const Constant& constant : constants) {
-        lua_pushnumber(state, constant.value);
-        lua_setfield(state, -2, constant.name);
-    }
-}
-
 } // namespace sluarun::lua

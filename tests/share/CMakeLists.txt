@@ -1,5 +1,6 @@
 sluarun_shell_test(editor_files editor_files_test.sh
   the_annotations_name_exactly_what_a_script_finds
+  the_manual_lists_every_job_field
   luacheck_accepts_the_examples_and_finds_a_misspelling
   the_language_server_accepts_the_examples_and_finds_a_misspelling)
 sluarun_shell_test(completion completion_test.sh

@@ -3,7 +3,7 @@
 source "$1/tests/support/shell_test.sh"
 
 share=$build_folder/share
-examples=("$source_folder"/scripts/examples/{pkey-rest,template,vni-pool})
+examples=("$source_folder"/scripts/examples/{hres,pkey-rest,template,vni-pool})
 
 write_faulty_script() {
     cat >faulty.lua <<'END'
@@ -56,6 +56,14 @@ END
         fields_of "$class" >"$class.txt"
     done
     sluarun run switch.lua
+}
+
+the_manual_lists_every_job_field() {
+    for type in String Integer; do
+        diff <(fields_of slurm.Job | sed -nE "s/ ${type,}\??$//p") \
+            <(sed -n "/^.It ${type}s$/,/^.It/p" "$source_folder/man/switch.lua.5" |
+                grep -v '^\.' | grep -oE '\w+')
+    done
 }
 
 luacheck_accepts_the_examples_and_finds_a_misspelling() {

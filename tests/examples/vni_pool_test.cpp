@@ -15,7 +15,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 
 const std::string example = SLUARUN_SOURCE_DIR "/scripts/examples/vni-pool/switch.lua";
-const std::string setup = "slurm_switch_job_start";
+const std::string job_start = "slurm_switch_job_start";
 const std::string teardown = "slurm_switch_job_complete";
 
 class VniPool : public ProcessTest {
@@ -54,7 +54,7 @@ TEST_F(VniPool, JobsSetUpAtOnceGetDifferentVnis) {
     constexpr std::size_t jobs = 12;
     std::list<Program> calls;
     while (calls.size() < jobs)
-        calls.emplace_back(sluarun({"call", example, setup}));
+        calls.emplace_back(sluarun({"call", example, job_start}));
     std::set<std::string> vnis;
     for (Program& call : calls)
         vnis.insert(jobinfo(call.wait()));
@@ -69,28 +69,29 @@ TEST_F(VniPool, TheVniOfASetupThatCrashedIsFreed) {
     const Finished crashed = run_program(sluarun({"run", crashing}));
     EXPECT_EQ(crashed.status, 1);
     EXPECT_THAT(crashed.out, HasSubstr("freed vni 1024"));
-    EXPECT_EQ(jobinfo(run_program(sluarun({"call", example, setup}))), R"({"vni":1024})");
+    EXPECT_EQ(jobinfo(run_program(sluarun({"call", example, job_start}))), R"({"vni":1024})");
 }
 
 TEST_F(VniPool, ATeardownOfAnUnknownRunSucceedsAndFreesNothing) {
-    EXPECT_EQ(jobinfo(run_program(sluarun({"call", example, setup}))), R"({"vni":1024})");
+    EXPECT_EQ(jobinfo(run_program(sluarun({"call", example, job_start}))), R"({"vni":1024})");
     const Finished finished =
         run_program(sluarun({"call", example, teardown, "--jobinfo", R"({"vni": 1024})"}));
     EXPECT_EQ(finished.status, 0) << finished.out << finished.err;
-    EXPECT_EQ(jobinfo(run_program(sluarun({"call", example, setup}))), R"({"vni":1025})");
+    EXPECT_EQ(jobinfo(run_program(sluarun({"call", example, job_start}))), R"({"vni":1025})");
 }
 
 TEST_F(VniPool, ASetupFailsWhenAllVnisAreInUse) {
     const std::string small = extended("FIRST_VNI, LAST_VNI = 7, 7");
-    EXPECT_EQ(jobinfo(run_program(sluarun({"call", small, setup}))), R"({"vni":7})");
-    const Finished refused = run_program(sluarun({"call", small, setup}));
+    EXPECT_EQ(jobinfo(run_program(sluarun({"call", small, job_start}))), R"({"vni":7})");
+    const Finished refused = run_program(sluarun({"call", small, job_start}));
     EXPECT_EQ(refused.status, 1);
     EXPECT_THAT(refused.out, HasSubstr("all VNIs from 7 to 7 are in use"));
 }
 
 TEST_F(VniPool, ReconcilingFreesTheVniOfAJobThatIsGone) {
     for (const char* id : {"job_id=7", "job_id=8"})
-        jobinfo(run_program(sluarun({"call", example, setup, "--set", id, "--set", "network=x"})));
+        jobinfo(
+            run_program(sluarun({"call", example, job_start, "--set", id, "--set", "network=x"})));
     const std::string socket = scratch.path("socket");
     Launch serve = sluarun({});
     serve.arguments = {built_program("sluarun"),

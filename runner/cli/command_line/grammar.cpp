@@ -71,7 +71,7 @@ public:
 
     Grammar& test_files() {
         constexpr std::uint32_t most = 256;
-        app_.add_option("FILE", arguments_.test_files, "Test files; see sluarun-test(5)")
+        app_.add_option("FILE", arguments_.test_files, "Test files, or folders with a test.yaml")
             ->type_name("")
             ->take_all()
             ->required();
@@ -185,7 +185,8 @@ constexpr std::array<Command, 12> commands{{
          takes.dry_run_job().jobinfo().harness().json().settings(
              {"timeout", "kill-wait", "memory-limit", "log-level", "unbuffered"});
      }},
-    {"test", "Run a site's own tests of its scripts", really_runs, command::test,
+    {"test", "Run a site's own tests of its scripts; see sluarun-test(5)", really_runs,
+     command::test,
      [](Grammar& takes) {
          takes.test_files().conditions().live().json().settings({"timeout", "log-level"});
      }},
@@ -284,13 +285,18 @@ Result<Arguments> parse_for(const Command& command, std::vector<std::string> wor
         app.parse(words);
     } catch (const CLI::CallForHelp&) {
         return Arguments{.help = formatted("{}\n", trimmed(app.help()))};
+    } catch (const CLI::ArgumentMismatch& error) {
+        std::string_view option = error.what();
+        return misuse(formatted("{} needs a value", printable(take_until(option, ':'))));
     } catch (const CLI::Error& error) {
         return misuse(printable(error.what()));
     }
-    for (const std::string& extra : app.remaining())
+    const std::vector<std::string> extras = app.remaining();
+    for (const std::string& extra : extras)
         if (extra != "--")
-            return misuse(extra.starts_with('-') ? unknown_option(app, extra)
-                                                 : "unexpected word " + in_quotes(extra));
+            return misuse(extra.starts_with('-') && extras.front() != "--"
+                              ? unknown_option(app, extra)
+                              : "unexpected word " + in_quotes(extra));
     return arguments;
 }
 

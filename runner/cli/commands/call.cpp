@@ -15,8 +15,12 @@ Result<> check_callable(std::string_view function) {
     const std::vector<std::string_view> known = callable_functions();
     if (std::ranges::count(known, function) > 0)
         return {};
-    return Error{
-        formatted("cannot call {}; the functions are {}", in_quotes(function), joined(known))};
+    std::string_view meant = nearest(formatted("slurm_switch_{}", function), known);
+    if (meant.empty())
+        meant = nearest(function, known);
+    return Error{formatted("cannot call {}; {}", in_quotes(function),
+                           meant.empty() ? "the functions are " + joined(known)
+                                         : formatted("did you mean {}?", meant))};
 }
 
 /// Packed and unpacked again, as every jobinfo that a script gets has been.
@@ -31,7 +35,8 @@ Result<Jobinfo> given_jobinfo(const Arguments& arguments) {
 
 Result<Story> call_function(const Arguments& arguments, const Console& console) {
     if (arguments.subject.empty())
-        return Error{"FUNCTION is required, or --replay FILE (see 'sluarun call --help')"};
+        return Error{
+            "SCRIPT must be followed by FUNCTION or --replay FILE (see 'sluarun call --help')"};
     if (const auto callable = check_callable(arguments.subject); !callable)
         return callable.error();
     const auto jobinfo = given_jobinfo(arguments);

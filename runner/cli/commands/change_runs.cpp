@@ -34,8 +34,13 @@ std::string name_of(std::uint32_t job_id, Sluid sluid) {
 
 void tell_setup(const Console& console, const Story& story) {
     const std::string name = name_of(story.job.job_id(), story.job.sluid());
+    // The script's own failure has been shown, but a setup can fail after the script succeeded.
+    const bool is_unexplained =
+        story.job_failed &&
+        (story.calls.empty() || judge_setup(story.calls.back().outcome).succeeded);
     if (story.job_failed)
-        console.prose(formatted("The setup of {} failed.{}", name,
+        console.prose(formatted("The setup of {} failed{}.{}", name,
+                                is_unexplained ? ": " + story.setup->message : "",
                                 story.teardown_owed ? " 'sluarun complete' tears down what it "
                                                       "may have left."
                                                     : ""),

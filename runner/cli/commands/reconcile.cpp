@@ -29,6 +29,10 @@ Result<std::optional<JobList>> given_list(const std::string& name) {
     if (name.empty())
         return std::nullopt;
     const Clock::time_point fetched = fetch_time(name);
+    // It would pass for a fresh list, in which a job that has started since is missing.
+    if (fetched > Clock::now() + std::chrono::seconds(2))
+        return about_input(name, {"it was modified in the future, so its age is unknown; fetch it "
+                                  "again, or pipe it in"});
     const auto content = read_input(name, max_job_file_bytes);
     if (!content)
         return content.error();

@@ -29,9 +29,11 @@ Result<Report> command::run(const Arguments& arguments, const Console& console) 
         return story.error();
     if (story->interrupted && story->teardown_owed)
         say_what_is_left(*story);
-    return Report{success_if(story->went_well() && story->is_blameless(arguments.strict)),
-                  story_json(*story, {{"job", job_verdict(story->job_failed)},
-                                      {"nodes", nodes_verdict(story->drained)}})};
+    Report report{success_if(story->went_well() && story->is_blameless(arguments.strict))};
+    if (arguments.json)
+        report.json = story_json(*story, {{"job", job_verdict(story->job_failed)},
+                                          {"nodes", nodes_verdict(story->drained)}});
+    return report;
 }
 
 } // namespace sluarun::cli

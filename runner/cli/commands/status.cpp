@@ -37,7 +37,7 @@ Value run_json(const RunDetail& detail) {
         {"message", text_or_null(run.message)}};
 }
 
-Value call_json(const CallInFlight& call) {
+Value call_in_flight_json(const CallInFlight& call) {
     return Dictionary{{"call", call.call},
                       {"function", call.function},
                       {"job_id", call.job_id},
@@ -53,7 +53,7 @@ Value saved_call_json(const SavedCall& call) {
 
 Dictionary status_json(const Status& status, const std::vector<std::string>& problems) {
     List calls;
-    std::ranges::transform(status.calls, std::back_inserter(calls), call_json);
+    std::ranges::transform(status.calls, std::back_inserter(calls), call_in_flight_json);
     List runs;
     std::ranges::transform(status.runs, std::back_inserter(runs), run_json);
     List failed_calls;

@@ -121,7 +121,9 @@ Result<Report> command::test(const Arguments& arguments, const Console& console)
     const std::vector<std::string> files = std::exchange(common.test_files, {});
     std::vector<TestCase> cases;
     for (const std::string& file : files) {
-        auto read = read_test_file(file, common);
+        std::error_code ignored;
+        const std::filesystem::path path = file;
+        auto read = read_test_file(is_directory(path, ignored) ? path / "test.yaml" : path, common);
         if (!read)
             return read.error();
         std::ranges::move(*read, std::back_inserter(cases));

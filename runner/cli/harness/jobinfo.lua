@@ -83,9 +83,11 @@ local function check_value(value, path, enclosing, level)
         for key, member in next, value do
             entries_left = entries_left - 1
             if entries_left < 0 then break end
-            -- The elements of a list share a path, so that one fault is one warning.
-            local step = type(key) == "string" and "." .. string.sub(key, 1, 40) or "[]"
-            check_value(member, path .. step, enclosing, level + 1)
+            if math.type(member) ~= "integer" then
+                -- The elements of a list share a path, so that one fault is one warning.
+                local step = type(key) == "string" and "." .. string.sub(key, 1, 40) or "[]"
+                check_value(member, path .. step, enclosing, level + 1)
+            end
         end
         enclosing[value] = nil
     end

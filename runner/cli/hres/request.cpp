@@ -17,7 +17,7 @@ Hosts hosts_of(std::string_view expression) {
     return hosts ? *std::move(hosts) : Hosts();
 }
 
-Result<hres::Pairs> parse_arguments(std::string_view text) {
+Result<hres::Pairs> parse_pairs(std::string_view text) {
     if (text.find_first_of("[]") != text.size() - 1 || !text.ends_with(']'))
         return Error{"the arguments belong in one pair of brackets, at the end"};
     text.remove_suffix(1);
@@ -64,7 +64,7 @@ Result<ResourceRequest> parse_request(std::string_view text, const ResourcesFile
     if (request.count == 0)
         return Error{"the count must be a whole number from 1, or a variable of the resource"};
     if (has_arguments) {
-        auto arguments = parse_arguments(text);
+        auto arguments = parse_pairs(text);
         if (!arguments)
             return arguments.error();
         request.arguments = *std::move(arguments);

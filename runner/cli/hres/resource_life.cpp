@@ -9,13 +9,12 @@ namespace sluarun::cli {
 using hres::Controller;
 using hres::Node;
 using hres::Preparation;
-using hres::Verdict;
 
 ResourceLife::ResourceLife(Client& client, ResourcesFile file, Story& story, Transcript& transcript)
     : client_(client), file_(std::move(file)), story_(story), transcript_(transcript),
       controller_(Controller::make(
           client, options(),
-          {.maintained = [this](const std::string& name, const Verdict&,
+          {.maintained = [this](const std::string& name, const hres::Verdict&,
                                 const auto& changes) { maintained(name, changes); }})),
       node_(client, options()) {}
 
@@ -40,8 +39,8 @@ ResourceDefinition& ResourceLife::definition_of(const std::string& name) {
 
 template <typename T>
 T ResourceLife::await(Answer<T>& answer) {
-    // The first interruption kills what is in flight, once, but lets undoing go on. Only on the
-    // callback thread can no call begin between the look and the kill.
+    // The first interruption kills what is in flight, once, but lets undoing go on. Only in a
+    // callback can no call begin between the look and the kill.
     const auto interrupt = [this] {
         if (interruption() == Interruption::give_up ||
             (!transcript_.is_undoing() && !std::exchange(wound_up_, true)))
@@ -62,10 +61,10 @@ T ResourceLife::ask(Host& host, Member member, const Arguments&... arguments) {
 }
 
 template <typename... Request>
-Verdict ResourceLife::undo(Request&&... request) {
-    Verdict verdict = interruption() == Interruption::give_up
-                          ? Verdict{.code = hres::code::error, .cancelled = true}
-                          : ask(std::forward<Request>(request)...);
+hres::Verdict ResourceLife::undo(Request&&... request) {
+    hres::Verdict verdict = interruption() == Interruption::give_up
+                                ? hres::Verdict{.code = hres::code::error, .cancelled = true}
+                                : ask(std::forward<Request>(request)...);
     story_.cleanup_failed |= !verdict.ok();
     return verdict;
 }
@@ -95,7 +94,7 @@ bool ResourceLife::create_contexts() {
         resource.maintenance_cycle = std::chrono::years(100); // Once, before the job.
         first_maintenance_[resource.name];
     }
-    Answer<Verdict> created;
+    Answer<hres::Verdict> created;
     controller_->create_contexts(
         resources, [this, answer = created.callback()](const hres::Creation& creation) {
             for (const std::string& name : creation.disabled)
@@ -156,15 +155,15 @@ void ResourceLife::start(std::vector<hres::Prep> preps, std::uint32_t steps) {
 }
 
 void ResourceLife::run_on_node(std::uint32_t steps) {
-    const auto drains = [](const Verdict& verdict) {
+    const auto drains = [](const hres::Verdict& verdict) {
         return hres::severity(verdict.code) > 1 && !verdict.cancelled;
     };
-    const Verdict prolog = ask(node_, &Node::job_prolog, story_.job, preps_);
+    const hres::Verdict prolog = ask(node_, &Node::job_prolog, story_.job, preps_);
     passes(prolog, "Slurm would requeue the job");
     for (std::uint32_t step = 1; step <= steps && goes_on(); ++step)
         run_task(step);
     story_.job.set("end_time", std::time(nullptr));
-    const Verdict epilog = undo(node_, &Node::job_epilog, story_.job, preps_);
+    const hres::Verdict epilog = undo(node_, &Node::job_epilog, story_.job, preps_);
     story_.drained = drains(prolog) || drains(epilog);
 }
 
@@ -193,7 +192,7 @@ void ResourceLife::fail(std::string fate) {
         fate_ = std::move(fate);
 }
 
-bool ResourceLife::passes(const Verdict& verdict, std::string_view consequence) {
+bool ResourceLife::passes(const hres::Verdict& verdict, std::string_view consequence) {
     if (!verdict.ok())
         fail(formatted("{} failed with code {}: {}.", verdict.resource, verdict.code, consequence));
     return verdict.ok();

@@ -3,9 +3,9 @@
 
 #include "client/hres/controller.hpp"
 #include "client/hres/node.hpp"
-#include "runner/cli/life/answer.hpp"
 #include "runner/cli/hres/request.hpp"
 #include "runner/cli/hres/transcript.hpp"
+#include "runner/cli/life/answer.hpp"
 
 namespace sluarun::cli {
 
@@ -58,7 +58,7 @@ private:
     std::map<std::string, Answer<bool>> first_maintenance_;
     std::string preps_ = hres::pack_preps({});
     std::string fate_ = "The job ran.";
-    bool wound_up_ = false; // Only for the callback thread.
+    bool wound_up_ = false; // Only for callbacks.
 };
 
 } // namespace sluarun::cli

@@ -1,5 +1,5 @@
-// Shows and keeps the calls of an HRES dry run, which can overlap. For the callback thread, and
-// for any other while no call is open.
+// Shows and keeps the calls of an HRES dry run, which can overlap. For callbacks, and for any
+// thread while no call is open.
 #pragma once
 
 #include "protocol/hres_script.hpp"

@@ -69,6 +69,10 @@ Result<InputJob> unmodified_job(const Arguments& arguments, JobRecord fallback) 
         return InputJob{std::move(fallback)};
     }
     const auto content = read_input(arguments.job_file, max_job_file_bytes);
+    if (!content && parse_number<std::uint32_t>(arguments.job_file))
+        return Error{
+            formatted("--job takes a file, not an id: pipe 'scontrol show job {}' into '--job -'",
+                      arguments.job_file)};
     if (!content)
         return content.error();
     auto read = jobfile::read_job(*content, arguments.job_id);

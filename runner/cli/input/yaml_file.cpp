@@ -65,6 +65,9 @@ std::string names_of(std::span<const Key> keys) {
 } // namespace
 
 Result<Value> read_yaml_file(const std::filesystem::path& path) {
+    if (path.extension() == ".lua")
+        return within(path.string(),
+                      {"a YAML file is wanted here, not a script; see sluarun-test(5)"});
     const auto text = read_file(path, max_yaml_file_bytes);
     if (!text)
         return text.error();

@@ -167,7 +167,7 @@ const Outcome& Life::make_call(Call call) {
     return story_.calls.back().outcome;
 }
 
-// The recorder runs on the client's thread, but only while this one is in `await`.
+// The recorder runs as a callback, but only while this thread is in `await`.
 Watcher Life::recorder() {
     return up_to_level(options_.log_level, [this](const Progress& progress) { record(progress); });
 }

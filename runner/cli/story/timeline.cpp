@@ -138,9 +138,9 @@ void Timeline::show_results(const CallEnded& call) const {
 }
 
 void Timeline::show_value(std::string_view label, const Value& value) const {
-    std::string json = to_json(value);
-    if (json.size() > value_columns)
-        json = to_json(value, JsonLayout::indented);
+    std::string json = to_json(value, JsonLayout::indented);
+    if (json.size() <= value_columns * value_lines && to_json(value).size() <= value_columns)
+        json = to_json(value);
     std::string shown;
     std::string_view rest = json;
     for (std::size_t count = 0; count < value_lines && !rest.empty(); ++count)

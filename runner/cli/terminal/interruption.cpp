@@ -9,19 +9,19 @@
 namespace sluarun::cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using SteadyClock = std::chrono::steady_clock;
 
 // One request can come as several signals: timeout(1) sends to the process and then to its group.
 // So the first takes effect only after this long, and those in between are part of it.
 constexpr std::chrono::milliseconds settling_time{50};
 
-constexpr Clock::time_point never = Clock::time_point::max();
-std::atomic<Clock::time_point> wind_up_at = never;
+constexpr SteadyClock::time_point never = SteadyClock::time_point::max();
+std::atomic<SteadyClock::time_point> wind_up_at = never;
 std::atomic<bool> given_up = false;
 
 void note_signal(int number) {
-    const Clock::time_point now = Clock::now();
-    Clock::time_point earlier = never;
+    const SteadyClock::time_point now = SteadyClock::now();
+    SteadyClock::time_point earlier = never;
     if (!wind_up_at.compare_exchange_strong(earlier, now + settling_time) && number == SIGINT &&
         now >= earlier)
         given_up = true;
@@ -45,7 +45,7 @@ void catch_interruptions() {
 Interruption interruption() {
     if (given_up)
         return Interruption::give_up;
-    return Clock::now() >= wind_up_at.load() ? Interruption::wind_up : Interruption::none;
+    return SteadyClock::now() >= wind_up_at.load() ? Interruption::wind_up : Interruption::none;
 }
 
 bool announce_interruption() {

@@ -18,7 +18,7 @@ constexpr Key keys[] = {
     {"environment", mapping}, {"bare", flag},     {"steps", count},          {"call", text},
     {"jobinfo", anything},    {"drill", flag},    {"expect", mapping},       {"cases", list, true}};
 constexpr auto case_keys = std::span(keys).first(std::size(keys) - 1);
-constexpr auto file_keys = std::span(keys).subspan(1);
+constexpr auto top_keys = std::span(keys).subspan(1);
 
 constexpr Key expect_keys[] = {{"job", text},    {"nodes", text},   {"jobinfo", anything},
                                {"env", mapping}, {"calls", list},   {"commands", texts},
@@ -142,7 +142,7 @@ Result<TestCase> read_case(const Value& file, const Value& own, Arguments argume
 
 Result<std::vector<TestCase>> read_test_file(const std::string& path, const Arguments& common) {
     const auto file = read_yaml_file(path);
-    if (const auto checked = file ? check_keys(*file, file_keys, path) : file.error(); !checked)
+    if (const auto checked = file ? check_keys(*file, top_keys, path) : file.error(); !checked)
         return checked.error();
 
     Arguments shared = common;

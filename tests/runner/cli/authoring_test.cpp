@@ -9,7 +9,7 @@ namespace {
 using ::testing::HasSubstr;
 
 // Changes to it start on line 4.
-constexpr std::string_view sound_script = R"(-- job.nonsense
+constexpr std::string_view blameless_script = R"(-- job.nonsense
 function slurm_switch_job_start(job) return slurm.SUCCESS, {vni = 7, rails = {"a", "b"}, f = 0.5} end
 function slurm_switch_job_complete(job, info) return slurm.SUCCESS end
 )";
@@ -106,7 +106,7 @@ std::vector<Mistake> mistakes() {
 class Authoring : public CommandTest {
 protected:
     void script(const std::string& changes) const {
-        scratch.write("switch.lua", std::string(sound_script) + changes);
+        scratch.write("switch.lua", std::string(blameless_script) + changes);
     }
 
     Value warnings(Words words) const {
@@ -215,7 +215,7 @@ TEST_F(Authoring, TheHarnessLeavesErrorsAndOutputAsAServiceHasThem) {
 }
 
 // A fabric of files named <key>.<sluid>.<job id>. `take` is atomic, and `held` finds a run's file.
-constexpr std::string_view fabric_script = R"lua(
+constexpr std::string_view drillable_script = R"lua(
 function lines(command) local all = {} for line in io.popen(command):lines() do all[#all + 1] = line end return all end
 function held(pattern) return lines("ls fabric | grep -F -e " .. pattern)[1] end
 function give(job, key) io.open(("fabric/%s.%s.%d"):format(key, job.sluid, job.job_id), "w"):close() return 0, {key = key} end
@@ -247,7 +247,7 @@ protected:
 
     /// The drills that `changes` to the sound script make it fail.
     List failed_with(const std::string& changes, int status = 1) const {
-        scratch.write("switch.lua", std::string(fabric_script) + changes);
+        scratch.write("switch.lua", std::string(drillable_script) + changes);
         List drills = elements(json({"run", "switch.lua", "--drill"}, status).at("drills"));
         EXPECT_EQ(drills.size(), 7U);
         std::erase_if(drills, [](const Value& drill) { return drill.at("verdict") == "survived"; });
@@ -312,7 +312,7 @@ TEST_F(Drills, JobsThatStartAtOnceMustNotShareAKey) {
 }
 
 TEST_F(Drills, WhatNoTeardownRemovesIsNamed) {
-    scratch.write("switch.lua", std::string(fabric_script) + teardown("return 0"));
+    scratch.write("switch.lua", std::string(drillable_script) + teardown("return 0"));
     const Finished finished = sluarun({"run", "switch.lua", "--drill"});
     EXPECT_EQ(finished.status, 1);
     EXPECT_THAT(finished.out, HasSubstr("STILL THERE"));
@@ -320,7 +320,7 @@ TEST_F(Drills, WhatNoTeardownRemovesIsNamed) {
 }
 
 TEST_F(Drills, AnInterruptedDrillTearsItsJobsDown) {
-    scratch.write("switch.lua", std::string(fabric_script) + setup(R"(
+    scratch.write("switch.lua", std::string(drillable_script) + setup(R"(
         if job.nodes == "dryrun[7-8]" then take(job) os.execute("touch stuck; sleep 1000") end
         return give(job, job.sluid))"));
     Program program(launch({"run", "switch.lua", "--drill", "--timeout", "1000"}));

@@ -358,16 +358,22 @@ TEST_F(DryRun, BadInputGetsOneLineThatNamesTheCause) {
         {{"call", "switch.lua"}, "FUNCTION"},
         {{"call", "switch.lua", "hang"}, "slurm_switch_step_postfini"},
         {{"call", "switch.lua", "slurm_switch_job_complete", "--jobinfo", "{"}, "--jobinfo"},
+        {{"call", "switch.lua", "job_start"}, "did you mean slurm_switch_job_start?"},
+        {{"run", "switch.lua", "--job", "4711"}, "scontrol show job 4711"},
+        {{"test", "switch.lua"}, "not a script"},
+        {{"test", "."}, "./test.yaml: No such file"},
         {{"decode", "@@@@"}, "base64"},
         {{"decode", "AAEF"}, "not a setup's response"},
     };
     for (const auto& [words, cause] : mistakes)
         expect_refusal(words, cause);
+    EXPECT_THAT(sluarun({"run", "switch.lua", "--timeout"}).err,
+                HasSubstr("--timeout needs a value"));
     EXPECT_EQ(trace(), "");
 }
 
 TEST_F(DryRun, HelpFitsATerminalAndSaysThatCommandsReallyRun) {
-    for (const std::string command : {"check", "run", "call", "decode", "serve", "start",
+    for (const std::string command : {"check", "run", "call", "test", "decode", "serve", "start",
                                       "complete", "status", "retry", "forget", "reconcile"}) {
         const Finished help = sluarun({command, "--help"});
         EXPECT_EQ(help.status, 0);

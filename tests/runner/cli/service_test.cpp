@@ -146,6 +146,10 @@ TEST_F(Service, ReconcileDistrustsAnOldListAndOnlyReportsUnlessApplied) {
     const Value old = json({"reconcile", "--job", file, "--apply"});
     EXPECT_EQ(column(old.at("findings"), "verdict"), "undecided");
 
+    std::filesystem::last_write_time(file, std::filesystem::last_write_time(file) +
+                                               std::chrono::hours(2));
+    expect_refusal({"reconcile", "--job", file, "--apply"}, "in the future");
+
     const auto piped = [&](const std::string& options) {
         return shell(R"(cat jobs.json | "$0" reconcile --job - )" + options).out;
     };

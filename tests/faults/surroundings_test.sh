@@ -146,7 +146,7 @@ AFullDiskStopsSetupsButNotTeardowns() {
     done
 
     # A jobinfo that does not fit is never handed out, and its run is torn down.
-    refused 'setup of job 4' start 4 --set name=large
+    refused 'disk is full' start 4 --set name=large
     logged 'disk is full'
     eventually test ! -e fabric/4
     logged 'can be written again'
@@ -204,7 +204,12 @@ clock_jumps() {
 }
 
 TheClockJumpsForward() { clock_jumps +400d; }
-TheClockJumpsBack() { clock_jumps -400d; }
+
+TheClockJumpsBack() {
+    echo '[]' >stale.json
+    clock_jumps -400d
+    refused 'in the future' ask reconcile --job stale.json --apply
+}
 
 AnUpgradeTakesEffectAtTheNextStart() {
     use_own_programs

@@ -1,9 +1,9 @@
 // One dry run of one job, from the start of its supervisor to the last warning.
 #pragma once
 
-#include "runner/cli/terminal/console.hpp"
 #include "runner/cli/dry_run/stage.hpp"
 #include "runner/cli/life/life.hpp"
+#include "runner/cli/terminal/console.hpp"
 
 namespace sluarun::cli {
 

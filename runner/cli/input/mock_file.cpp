@@ -3,8 +3,8 @@
 #include "client/files.hpp"
 #include "protocol/limits.hpp"
 #include "protocol/text.hpp"
-#include "runner/cli/life/verdict.hpp"
 #include "runner/cli/input/yaml_file.hpp"
+#include "runner/cli/life/verdict.hpp"
 
 #include <algorithm>
 #include <array>

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "client/client.hpp"
-#include "runner/cli/life/answer.hpp"
-#include "runner/cli/terminal/interruption.hpp"
 #include "runner/cli/input/job_input.hpp"
+#include "runner/cli/life/answer.hpp"
 #include "runner/cli/story/story.hpp"
+#include "runner/cli/terminal/interruption.hpp"
 
 namespace sluarun::cli {
 

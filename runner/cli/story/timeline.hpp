@@ -2,8 +2,8 @@
 #pragma once
 
 #include "client/client.hpp"
-#include "runner/cli/terminal/console.hpp"
 #include "runner/cli/story/story.hpp"
+#include "runner/cli/terminal/console.hpp"
 
 namespace sluarun::cli {
 

@@ -91,6 +91,8 @@ TEST_F(Journal, RecoveryWaitsForProgramsThatOutlivedBothDaemons) {
               "note('teardown') return 0");
     const auto pending = start(make_job(1));
     ASSERT_TRUE(noted("began"));
+    // Until the client has heard that the setup began, it would ask the next supervisor for it.
+    ASSERT_EQ(runs().at(0).summary.state, RunState::setting_up);
     const pid_t fork_server = process_named("sluarun-forkserver");
     const pid_t supervisor = process_named("sluarun-supervisor");
     ::kill(supervisor, SIGSTOP);

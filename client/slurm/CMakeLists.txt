@@ -23,6 +23,7 @@ add_library(slurm_logic STATIC
   job_cache.cpp
   seal.cpp
   site_settings.cpp
+  step_cgroup.cpp
 )
 target_include_directories(slurm_logic SYSTEM PRIVATE ${SODIUM_INCLUDE_DIR})
 target_link_libraries(slurm_logic PUBLIC client protocol ${SODIUM_LIBRARY})

@@ -2,6 +2,7 @@
 
 #include "client/slurm/drain_reason.hpp"
 #include "client/slurm/site_settings.hpp"
+#include "client/slurm/step_cgroup.hpp"
 #include "client/slurm/this_node.hpp"
 #include "protocol/text.hpp"
 
@@ -32,6 +33,13 @@ ManagedStep::ManagedStep(SlurmConfig config, std::uint32_t job_id, StepKind kind
 Result<> ManagedStep::preinit() {
     if (kind_ != StepKind::normal)
         return {};
+    std::optional<OutsideStepCgroup> outside;
+    if (config_.process_tracker == "proctrack/cgroup")
+        runner_outlives_tasks_ = static_cast<bool>(outside.emplace());
+    const Result<> started = start_runner();
+    outside.reset();
+    if (!started)
+        return started;
     Result<> result = verdict(switch_function::step_preinit, call(switch_function::step_preinit));
     owes_postfini_ = static_cast<bool>(result);
     if (!result)
@@ -55,8 +63,8 @@ Result<> ManagedStep::init(const std::function<void(const Environment&)>& apply)
 
     if (const auto script = client_ ? client_->script_facts() : std::nullopt)
         owes_postfini_ = owes_postfini_ && script->defines(switch_function::step_postfini);
-    // Nothing outlives the tasks in a step's cgroup, and Slurm sleeps while anything there dies.
-    if (!owes_postfini_ || config_.process_tracker == "proctrack/cgroup")
+    // Slurm sleeps for a second if it has to kill anything in a step's cgroup.
+    if (!owes_postfini_ || !runner_outlives_tasks_)
         client_.reset();
     return verdict(switch_function::step_init, outcome);
 }

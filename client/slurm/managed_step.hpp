@@ -29,6 +29,7 @@ private:
     Step step_;
     ManagedJob job_;
     bool owes_postfini_ = false;
+    bool runner_outlives_tasks_ = true;
     std::unique_ptr<Client> client_;
     ResidentId resident_ = ResidentId::none;
 };

@@ -7,7 +7,7 @@ endif()
 
 sluarun_test(slurm_logic_test
   SOURCES admin_comment_test.cpp drain_book_test.cpp job_cache_test.cpp seal_test.cpp
-          site_settings_test.cpp
+          site_settings_test.cpp step_cgroup_test.cpp
   LINK slurm_logic test_support)
 
 # A daemon that was built without a sanitizer cannot load a plugin that was built with one.

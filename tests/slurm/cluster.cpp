@@ -7,6 +7,10 @@
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <set>
+#include <sstream>
 
 namespace sluarun::test {
 namespace {
@@ -61,6 +65,20 @@ Cluster::~Cluster() {
     if (has_own_etc_)
         ::umount2("/etc", MNT_DETACH);
     ::umount2("/etc/hosts", MNT_DETACH);
+}
+
+/// Every step leaves some, and Slurm's process tracking reads all of /proc for every step.
+void Cluster::reap_orphans() const {
+    std::set<pid_t> daemons;
+    for (const Program& daemon : daemons_)
+        daemons.insert(daemon.pid());
+    for (const std::optional<Program>& controller : controllers_)
+        if (controller)
+            daemons.insert(controller->pid());
+    std::istringstream children(content_of("/proc/thread-self/children"));
+    for (pid_t child = 0; children >> child;)
+        if (!daemons.contains(child))
+            ::waitpid(child, nullptr, WNOHANG);
 }
 
 std::string Cluster::diagnosis() const {

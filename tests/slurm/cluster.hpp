@@ -106,6 +106,7 @@ public:
 
 private:
     void move_files_to_etc();
+    void reap_orphans() const;
     void install(const Site& site);
     void write_slurm_conf(const Site& site, Controller which);
     std::string words_in(const std::string& file) const;

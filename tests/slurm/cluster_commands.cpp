@@ -50,6 +50,7 @@ Launch Cluster::command(const std::string& user, const std::string& line) const 
 }
 
 Finished Cluster::as(const std::string& user, const std::string& line) const {
+    reap_orphans();
     return run_program(command(user, line));
 }
 

@@ -15,6 +15,7 @@ Result<Value> without_exceptions(lua_State* state, Native function) {
     }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an abort is better than unwinding through Lua.
 Pushed push_result(lua_State* state, Native function) noexcept {
     const Result<Value> result = without_exceptions(state, function);
     const auto push = [&] {

@@ -26,10 +26,10 @@ constexpr Key call_keys[] = {{"name", text, true}, {"match", text}, {"returns", 
                              {"error", text},      {"hang", flag},  {"function", text},
                              {"times", count}};
 
-using Completion = Result<Value> (*)(const Value& entry, const fs::path& folder);
+using EntryReader = Result<Value> (*)(const Value& entry, const fs::path& folder);
 
 Result<List> read_entries(const Value& owner, std::string_view name, std::span<const Key> keys,
-                          Completion complete, const fs::path& folder) {
+                          EntryReader complete, const fs::path& folder) {
     List entries;
     for (const Value& entry : elements(owner.at(name))) {
         const auto checked = check_keys(entry, keys, "");
@@ -82,7 +82,7 @@ struct Section {
     std::string_view name;
     List Mock::* entries;
     std::span<const Key> keys;
-    Completion complete;
+    EntryReader complete;
 };
 
 constexpr Section sections[] = {{"commands", &Mock::commands, command_keys, read_rule},

@@ -54,6 +54,7 @@ Result<std::unique_ptr<Client>> Client::open(ClientOptions options) {
 
 Client::Client(std::unique_ptr<Exchange> exchange) : exchange_(std::move(exchange)) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a client that cannot be closed would call back later.
 Client::~Client() {
     exchange_->close();
 }

@@ -90,6 +90,7 @@ int init() noexcept {
             log(LogLevel::error, slurmctld.error().message);
             return SLURM_ERROR;
         }
+        // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): Slurm too aborts without memory.
         plugin = new Plugin({*slurmctld, config});
     }
     return SLURM_SUCCESS;

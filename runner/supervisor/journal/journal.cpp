@@ -8,6 +8,7 @@ Journal::Journal(Loop& loop, Log& log, std::unique_ptr<JournalFile> file)
         thread_ = std::thread([this] { write_until_closed(); });
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an abort here is a crash, which the journal survives.
 Journal::~Journal() {
     if (!file_)
         return;

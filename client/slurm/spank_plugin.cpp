@@ -91,7 +91,7 @@ extern const char plugin_type[] = "spank";
 extern const unsigned int plugin_version = SLURM_VERSION_NUMBER;
 extern const unsigned int spank_plugin_version = 1;
 
-int slurm_spank_init(spank_t spank, int, char**) noexcept {
+int slurm_spank_init(spank_t spank, int, char**) {
     if (::spank_context() == S_CTX_SLURMD)
         forget_all_jobs(SlurmConfig::current());
     else if (::spank_context() == S_CTX_REMOTE)
@@ -99,27 +99,27 @@ int slurm_spank_init(spank_t spank, int, char**) noexcept {
     return ESPANK_SUCCESS;
 }
 
-int slurm_spank_init_post_opt(spank_t spank, int, char**) noexcept {
+int slurm_spank_init_post_opt(spank_t spank, int, char**) {
     if (this_step.managed && !this_step.failure)
         note(spank, this_step.managed->init([&](const auto& changes) { apply(spank, changes); }));
     return ESPANK_SUCCESS;
 }
 
 /// Runs in each task's process, whose standard error is the user's.
-int slurm_spank_task_init_privileged(spank_t, int, char**) noexcept {
+int slurm_spank_task_init_privileged(spank_t, int, char**) {
     if (!this_step.failure)
         return ESPANK_SUCCESS;
     log(LogLevel::error, this_step.failure->message);
     ::_exit(EXIT_FAILURE); // Slurm would ignore an error if plugstack.conf called us optional.
 }
 
-int slurm_spank_exit(spank_t, int, char**) noexcept {
+int slurm_spank_exit(spank_t, int, char**) {
     if (this_step.managed)
         this_step.managed->postfini();
     return ESPANK_SUCCESS;
 }
 
-int slurm_spank_job_epilog(spank_t spank, int, char**) noexcept {
+int slurm_spank_job_epilog(spank_t spank, int, char**) {
     forget_job(SlurmConfig::current(), item(spank, S_JOB_ID));
     return ESPANK_SUCCESS;
 }

@@ -103,7 +103,8 @@ void ForkServer::spawn(Spawn order) {
             live_as_child({order.first + index, script_}, order.spare, configuration_,
                           interpreter_);
         }
-        if ((pids.at(index) = pid) < 0)
+        pids.at(index) = pid;
+        if (pid < 0)
             tell(SpawnFailed{order.first + index, errno});
     }
     for (ChildId index = 0; index < order.count; ++index)

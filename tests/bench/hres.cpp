@@ -41,12 +41,13 @@ double hres_prerun_time(unsigned resource_count) {
 
     const auto client = *Client::open({});
     const auto controller = hres::Controller::make(*client);
-    time_of<hres::Creation>([&](auto done) { controller->create_contexts(resources, done); });
+    time_of<hres::Creation>(
+        [&](const auto& done) { controller->create_contexts(resources, done); });
     Samples samples;
     for (JobRecord job; samples.size() < 100;) {
         job.set("job_id", samples.size() + 1);
         samples.push_back(time_of<hres::Preparation>(
-            [&](auto done) { controller->prerun(job, preps, done, done); }));
+            [&](const auto& done) { controller->prerun(job, preps, done, done); }));
     }
     return samples.median();
 }

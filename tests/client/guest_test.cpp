@@ -280,7 +280,7 @@ TEST_F(Guest, ClosingDoesNotWaitForAChildThatTheHostHasForked) {
     Host host(scratch, {{{"kill-wait", "3600"}}});
     ASSERT_TRUE(host.lives(1));
     const pid_t child = ::fork();
-    while (child == 0)
+    while (child == 0) // NOLINT(bugprone-infinite-loop): it waits to be killed.
         ::pause();
     ASSERT_GT(child, 0);
     host.close();

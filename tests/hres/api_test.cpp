@@ -143,7 +143,7 @@ TEST_F(HresApi, EachWayToEndAPrerunHasItsCodeAndItsRevokes) {
             assert(made and slurm.EAGAIN == nil)
             if name == "B" then return dofile("ending.lua") end
         end)");
-    const auto stop_the_hang = std::async(std::launch::async, [&] {
+    [[maybe_unused]] const auto stop_the_hang = std::async(std::launch::async, [&] {
         if (eventually([&] { return scratch.has("hung"); }))
             client->flush();
     });

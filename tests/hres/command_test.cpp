@@ -2,6 +2,7 @@
 #include "tests/runner/cli/command_test.hpp"
 #include "protocol/base64.hpp"
 #include "protocol/hres_prep.hpp"
+#include "protocol/text.hpp"
 #include "tests/hres/script.hpp"
 #include "tests/protocol/examples.hpp"
 
@@ -171,7 +172,7 @@ TEST_F(HresCommand, BadInputGetsOneLineAndNoCall) {
              {"resource: A", "line 1: the file, whose entries"},
              {"- resource: [", "resources.yaml: line "},
              {std::string(9000, '['), "resources.yaml: line 1: "},
-             {start + "---\n" + start, "line 3: there is more after the end"},
+             {formatted("{0}---\n{0}", start), "line 3: there is more after the end"},
              {start + "  topology: 'tree\n", "resources.yaml: line "},
              {"- resource: A", "has no 'mode'"},
              {start + start, "line 3: the resource"},

@@ -57,7 +57,7 @@ private:
     void consider_draining(const NodeState& node, DrainCause cause) {
         const bool foreign = cause.kind == Kind::foreign;
         const bool held = holder_of_.contains(node.name);
-        // On a node that is in service, a reason is only a note on a coming reboot.
+        // On a node that is in service, a reason is only a note.
         const std::string note = foreign ? std::string(between_notes) + node.reason : "";
         if (const auto fault = new_fault(node))
             change(node, Action::drain, foreign && node.down ? "" : *fault + note);
@@ -100,11 +100,10 @@ private:
             plan_.watchful = true;
         else if (node.completing) // Its Epilog may be draining it at this very moment.
             plan_.unsettled.insert(node.name);
-        else if (node.down) // It would keep our reason, and Slurm would not take it back.
+        else // Slurm may keep the reason. A later drain replaces this one, and would not ours.
             change(node, Action::undrain,
-                   std::string(node.unresponsive ? not_responding : "Went down while drained"));
-        else
-            change(node, Action::undrain, "");
+                   std::string(node.down && !node.unresponsive ? "Went down while drained"
+                                                               : not_responding));
     }
 
     void change(const NodeState& node, Action action, std::string reason) {

@@ -39,7 +39,7 @@ Result<> ManagedStep::preinit() {
     const Result<> started = start_runner();
     outside.reset();
     if (!started)
-        return started;
+        return started.error();
     Result<> result = verdict(switch_function::step_preinit, call(switch_function::step_preinit));
     owes_postfini_ = static_cast<bool>(result);
     if (!result)

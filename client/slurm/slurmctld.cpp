@@ -28,23 +28,29 @@ struct Binder {
 
 } // namespace
 
-std::optional<Slurmctld::RebootNotes> Slurmctld::RebootNotes::bind() {
-    RebootNotes bound;
+std::optional<Slurmctld::StandingReasons> Slurmctld::StandingReasons::bind() {
+    StandingReasons bound;
     Binder need;
     need(bound.any_reboot_awaited, "want_nodes_reboot");
     need(bound.nodes_in_service, "avail_node_bitmap");
     need(bound.index_of, "node_name_get_inx");
-    need(bound.has, "bit_test");
+    need(bound.has, "slurm_bit_test");
     need(bound.find, "find_node_record");
-    need(bound.add_to_reason, "set_node_reboot_reason");
+    bound.old_add_to_reason = daemon_symbol<void(OpaqueNode*, char*)>("set_node_reboot_reason");
+    if (!bound.old_add_to_reason)
+        need(bound.add_to_reason, "set_node_reason");
     return need.missing ? std::nullopt : std::optional(bound);
 }
 
-void Slurmctld::RebootNotes::add(char* node, char* reason) const {
-    if (!*any_reboot_awaited || !*nodes_in_service)
+void Slurmctld::StandingReasons::give_way(char* node, char* reason) const {
+    const int index = index_of(node);
+    if (index < 0 || !*nodes_in_service || has(*nodes_in_service, index) == 0)
         return;
-    if (const int index = index_of(node); index >= 0 && has(*nodes_in_service, index) != 0)
-        add_to_reason(find(node), reason);
+    char* text = *any_reboot_awaited ? reason : nullptr;
+    if (old_add_to_reason)
+        old_add_to_reason(find(node), text);
+    else
+        add_to_reason(find(node), text, std::time(nullptr));
 }
 
 Result<Slurmctld> Slurmctld::bind(bool defers_scheduling) {
@@ -55,7 +61,7 @@ Result<Slurmctld> Slurmctld::bind(bool defers_scheduling) {
     need(bound.free_variables_, "env_array_free");
     need(bound.drain_nodes_, "drain_nodes");
     bound.is_node_down_ = daemon_symbol<bool(char*)>("is_node_down");
-    bound.reboot_notes_ = RebootNotes::bind();
+    bound.standing_reasons_ = StandingReasons::bind();
     if (!defers_scheduling)
         bound.schedule_now_ = daemon_symbol<void(bool)>("schedule");
     bound.schedule_soon_ = daemon_symbol<void()>("queue_job_scheduler");
@@ -87,9 +93,9 @@ void Slurmctld::drain(const NodeNames& nodes, std::string reason, uid_t by) cons
     for (std::string node : nodes)
         if (!is_node_down_ || !is_node_down_(node.data()))
             up.push_back(std::move(node));
-    if (reboot_notes_)
+    if (standing_reasons_)
         for (std::string& node : up)
-            reboot_notes_->add(node.data(), reason.data());
+            standing_reasons_->give_way(node.data(), reason.data());
     if (!up.empty())
         drain_nodes_(comma_separated(up).data(), reason.data(), by);
 }

@@ -44,18 +44,22 @@ public:
     void answer_epilog(std::uint32_t job_id) const;
 
 private:
-    /// A node that awaits a reboot has a reason while it is in service, and a drain keeps that. So
-    /// ours is added to it, or we could never tell that the drain was ours.
-    struct RebootNotes {
+    /// A node in service can have a reason, and a drain keeps that, so we could never tell that
+    /// the drain was ours. It is a note on a coming reboot, to which ours is added; or it is left
+    /// from a drain, which without accounting 24.11 does not clear, and ours replaces it.
+    struct StandingReasons {
         bool* any_reboot_awaited = nullptr;
         OpaqueBitmap** nodes_in_service = nullptr;
         int (*index_of)(char* name) = nullptr;
         int (*has)(OpaqueBitmap*, std::int64_t index) = nullptr;
         OpaqueNode* (*find)(char* name) = nullptr;
-        void (*add_to_reason)(OpaqueNode*, char* text) = nullptr;
 
-        static std::optional<RebootNotes> bind();
-        void add(char* node, char* reason) const;
+        // One function, before and after it was renamed. Null text clears the reason.
+        void (*old_add_to_reason)(OpaqueNode*, char* text) = nullptr;
+        void (*add_to_reason)(OpaqueNode*, char* text, std::time_t when) = nullptr;
+
+        static std::optional<StandingReasons> bind();
+        void give_way(char* node, char* reason) const;
     };
 
     Callbacks callbacks_{};
@@ -64,7 +68,7 @@ private:
     void (*free_variables_)(char**) = nullptr;
     int (*drain_nodes_)(char* nodes, char* reason, std::uint32_t uid) = nullptr;
     bool (*is_node_down_)(char* name) = nullptr;
-    std::optional<RebootNotes> reboot_notes_;
+    std::optional<StandingReasons> standing_reasons_;
     void (*schedule_now_)(bool full_queue) = nullptr;
     void (*schedule_soon_)() = nullptr;
 };

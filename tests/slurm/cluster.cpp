@@ -105,6 +105,8 @@ void Cluster::install(const Site& site) {
         files_.write("etc/sluarun.conf", site.settings);
     for (const std::string& flag : site.fabric_flags)
         set_flag(flag);
+    // Later releases set up cgroups even if no plugin needs them.
+    as_admin("slurmd -V | grep -q ' 2[23][.]' || echo CgroupPlugin=disabled > ../etc/cgroup.conf");
     write_slurm_conf(site, Controller::primary);
     write_slurm_conf(site, Controller::backup);
     if (site.configless)

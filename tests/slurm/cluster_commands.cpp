@@ -102,7 +102,9 @@ std::string Cluster::node(const std::string& name) const {
     const std::string_view reason = trimmed(std::string_view(line).substr(line.find('|') + 1));
     if (line.starts_with("drain"))
         return formatted("drained: {}", reason);
-    return reason == "none" ? "in service" : line;
+    // Without accounting, 24.11 keeps the reason that we give as we undrain a node.
+    const bool is_clear = reason == "none" || reason == "Not responding";
+    return is_clear && !line.starts_with("down") ? "in service" : line;
 }
 
 void Cluster::set_flag(const std::string& name, std::string_view content) const {
@@ -148,8 +150,8 @@ std::string Cluster::leftovers() const {
         return "runs: " + runs;
     if (const std::size_t entries = fabric_entries(); entries > 0)
         return formatted("{} fabric entries", entries);
-    if (const std::string nodes = as_admin("sinfo -h -o '%D %t %E'"); nodes != "3 idle none\n")
-        return "nodes: " + nodes;
+    if (as_admin("sinfo -h -o '%D %t'") != "3 idle\n")
+        return "nodes: " + as_admin("sinfo -h -o '%D %t %E'");
     if (const std::string files = as_admin("find ../spool -name 'sluarun*'"); !files.empty())
         return "files: " + files;
     // Whatever a step has left behind comes to the test, which is a subreaper.

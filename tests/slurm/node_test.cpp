@@ -100,6 +100,10 @@ TEST_F(Nodes, StayHeldForEveryJobOnThemThroughRetriesAndKeepAnAdminsDrain) {
     EXPECT_EQ(node("n3"), "drained: during the hold");
     as_admin("scontrol update node=n[2-3] state=resume");
     ASSERT_TRUE(comes_to_rest());
+
+    // A reason that has outlived its drain does not make a later hold look like the admin's.
+    EXPECT_EQ(as_owner("srun --network=a -N3 true").status, 0);
+    ASSERT_TRUE(comes_to_rest());
 }
 
 TEST_F(Nodes, ThatAreNotHeldGoToTheNextJobWhoseSetupWaitsForTheTeardown) {

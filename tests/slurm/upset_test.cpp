@@ -41,6 +41,8 @@ protected:
     }
 
     void expect_all_to_finish(int requeues = 0) {
+        // A step on a node that has yet to register again is refused, and srun then waits a minute.
+        ASSERT_BECOMES(as_admin("scontrol show node n1"), HasSubstr("SlurmdStartTime=2"));
         open_gate(starting);
         open_gate(ending);
         end_job(running);

@@ -1,6 +1,7 @@
 add_library(sluarun_client OBJECT
   client.cpp
   exchange.cpp
+  exchange_listening.cpp
   files.cpp
   host_log.cpp
   hres/caller.cpp

@@ -39,6 +39,8 @@ public:
     Strand& callbacks() { return callbacks_; }
 
 private:
+    using Clock = std::chrono::steady_clock;
+
     void link_opened() override;
     void heard(Reply reply) override;
     void link_closed(const ConnectFailure& cause) override;
@@ -79,8 +81,8 @@ private:
     // Without a journal, the runs that the next private supervisor must be told of.
     std::map<Sluid, request::Adopt> unjournalled_;
 
-    std::optional<std::chrono::steady_clock::time_point> next_tending_;
-    std::chrono::steady_clock::time_point last_heard_;
+    std::optional<Clock::time_point> next_tending_;
+    Clock::time_point last_heard_;
     int pings_ = 0;
 };
 

@@ -288,6 +288,13 @@ TEST_F(Guest, ClosingDoesNotWaitForAChildThatTheHostHasForked) {
     EXPECT_EQ(::waitpid(child, nullptr, 0), child);
 }
 
+TEST_F(Guest, ClosingWithoutAJournalNamesTheRunsThatAreLeft) {
+    Host host(scratch);
+    ASSERT_EQ(host.start({7}).answer().rc, 0);
+    host.close();
+    EXPECT_TRUE(host.logged("without a state-dir nothing will tear it down"));
+}
+
 TEST_F(Guest, TenThousandSubmissionsReturnWhileTheSupervisorIsStopped) {
     Host host(scratch, {{{"max-calls", "1"}, {"queue-timeout", "300"}}});
     host.catch_up();

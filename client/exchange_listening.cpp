@@ -1,0 +1,169 @@
+// The Exchange's side towards the supervisor: what it says, and its silence.
+#include "client/chance.hpp"
+#include "client/exchange.hpp"
+#include "protocol/overloaded.hpp"
+#include "protocol/text.hpp"
+
+namespace sluarun {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t max_unshown_bytes = mebibyte;
+
+std::size_t weight_of(const Progress& progress) {
+    const auto* record = std::get_if<OutputRecord>(&progress);
+    return sizeof progress + (record ? record->body.size() : 0);
+}
+
+} // namespace
+
+void Exchange::link_opened() {
+    const std::lock_guard lock(mutex_);
+    last_heard_ = Clock::now();
+    mirror_.begin_snapshot();
+    for (const auto& [sluid, run] : unjournalled_)
+        link_.send(encode(Request{.body = run}));
+    const bool supplies_jobs = options_.hooks.list_jobs != nullptr;
+    link_.send(encode(
+        Request{.body = request::Hello{options_.mirror_runs, supplies_jobs, options_.context}}));
+}
+
+void Exchange::welcomed(bool journalled) {
+    std::vector<RunSummary> runs = mirror_.end_snapshot();
+    if (options_.mirror_runs)
+        call_hook(options_.hooks.runs_known, std::move(runs));
+    if (!std::exchange(last_complaint_, {}).empty())
+        log_.write(LogLevel::info, "the supervisor is back");
+    first_attempt_ = first_attempt_.value_or(Result<>());
+    attempted_.notify_all();
+    ledger_.connected(journalled);
+    release_nodes();
+}
+
+void Exchange::link_closed(const ConnectFailure& cause) {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(last_complaint_, cause.message) != cause.message)
+        log_.write(LogLevel::error, cause.message);
+    first_attempt_ = first_attempt_.value_or(Error{cause.message});
+    attempted_.notify_all();
+    mirror_.abandon_snapshot();
+    for (const auto& [id, entry] : ledger_.entries())
+        if (const std::optional<CallStarted>& call = entry.shown_call)
+            show(id, CallEnded{call->function, call->attempt,
+                               Outcome::of(Ending::lost, "lost: " + cause.message)});
+    ledger_.disconnected(cause);
+    schedule_tending();
+}
+
+bool Exchange::can_listen() const {
+    return unshown_bytes_ < max_unshown_bytes || callback_is_waiting_;
+}
+
+void Exchange::heard(Reply reply) {
+    const std::lock_guard lock(mutex_);
+    last_heard_ = Clock::now();
+    const HostHooks& hooks = options_.hooks;
+    std::visit(Overloaded{
+                   [&](reply::Welcome& welcome) { welcomed(welcome.journalled); },
+                   [&](reply::Matched& run) { ledger_.matched(reply.id, run.sluid); },
+                   [&](Progress& progress) { show(reply.id, std::move(progress)); },
+                   [&](RunSummary& run) {
+                       if (const auto kept = unjournalled_.find(run.sluid);
+                           kept != unjournalled_.end())
+                           kept->second.state = run.state;
+                       if (mirror_.update(run))
+                           call_hook(hooks.run_changed, std::move(run));
+                   },
+                   [&](reply::RunClosed& run) {
+                       unjournalled_.erase(run.sluid);
+                       mirror_.close(run);
+                       call_hook(hooks.run_closed, run.sluid, run.job_id);
+                   },
+                   [&](ScriptFacts& facts) {
+                       mirror_.facts = std::move(facts);
+                       release_nodes();
+                   },
+                   [&](reply::JobsWanted&) { supply_jobs(reply.id); },
+                   [&](reply::BadNodes& bad) { call_hook(hooks.bad_nodes, std::move(bad.nodes)); },
+                   [&](auto&) { ledger_.answered(reply.id, std::move(reply.body)); },
+               },
+               reply.body);
+    schedule_tending();
+}
+
+void Exchange::show(RequestId id, Progress progress) {
+    Ledger::Entry* entry = ledger_.find(id);
+    if (!entry || !entry->watcher || !entry->answer)
+        return;
+    if (const auto* started = std::get_if<CallStarted>(&progress))
+        entry->shown_call = *started;
+    else if (std::holds_alternative<CallEnded>(progress))
+        entry->shown_call.reset();
+    unshown_bytes_ += weight_of(progress);
+    callbacks_.post([this, watcher = entry->watcher, progress = std::move(progress)] {
+        unshown_bytes_ -= weight_of(progress);
+        (*watcher)(progress);
+    });
+}
+
+void Exchange::supply_jobs(RequestId round) {
+    callbacks_.post([this, round] {
+        request::Jobs answer;
+        if (auto jobs = options_.hooks.list_jobs())
+            answer.list = JobList{std::move(*jobs)};
+        const std::string frame = encode(Request{.id = round, .body = std::move(answer)});
+        if (frame.size() <= max_message_bytes)
+            return link_.send(frame);
+        log_.write(LogLevel::error,
+                   formatted("cannot reconcile: the job list is over the limit of {} MiB",
+                             max_message_bytes / mebibyte));
+        link_.send(encode(Request{.id = round, .body = request::Jobs{}}));
+    });
+}
+
+void Exchange::release_nodes() {
+    for (const auto& [id, entry] : ledger_.entries()) {
+        if (!entry.awaits_mode)
+            continue;
+        const JobRecord& job = std::get<request::CompleteJob>(entry.request.body).job;
+        const auto mode = known_mode(job.job_id(), job.sluid());
+        ledger_.find(id)->awaits_mode = !mode;
+        if (mode == CompletionMode::async)
+            call_hook(options_.hooks.release_nodes, job.job_id());
+    }
+}
+
+void Exchange::schedule_tending() {
+    if (ledger_.entries().empty() || (next_tending_ && !ledger_.needs_tending()))
+        return;
+    const Duration delay = ledger_.needs_tending() ? 50ms : 1000ms;
+    if (next_tending_ && *next_tending_ < Clock::now() + 2 * delay)
+        return;
+    const Duration jittered = with_jitter(delay);
+    next_tending_ = Clock::now() + jittered;
+    link_.after(jittered, [this, due = next_tending_] {
+        const std::lock_guard lock(mutex_);
+        if (next_tending_ == due)
+            tend();
+    });
+}
+
+/// Slurm sets no limit on a plugin's call, so a supervisor that has stopped must be noticed here.
+void Exchange::tend() {
+    next_tending_.reset();
+    ledger_.tend();
+    if (!can_listen() || ledger_.entries().empty())
+        last_heard_ = Clock::now();
+    const Duration silence = Clock::now() - last_heard_;
+    const Duration limit = std::max<Duration>(options_.settings.queue_timeout, 5s);
+    // Counting the pings keeps a host that was itself suspended from blaming the supervisor.
+    pings_ = silence > limit / 4 ? pings_ + 1 : 0;
+    if (silence > limit && pings_ > 2)
+        link_.give_up("the supervisor has stopped answering");
+    else if (pings_ > 0 && ledger_.is_connected())
+        link_.send(encode(Request{.body = request::Ping{}}));
+    schedule_tending();
+}
+
+} // namespace sluarun

@@ -9,10 +9,13 @@ namespace sluarun::test {
 namespace {
 
 using namespace std::chrono_literals;
+using Finding::Verdict::foreign;
+using Finding::Verdict::orphan;
+using Finding::Verdict::suspect;
+using Finding::Verdict::undecided;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using enum Finding::Verdict;
 
 class Reconcile : public HostTest {
 protected:

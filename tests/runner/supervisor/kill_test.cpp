@@ -16,9 +16,15 @@ using enum Ending;
 
 std::vector<std::string> script_programs() {
     std::vector<std::string> names;
-    for (const Descendant& process : descendants())
-        if (!process.name.starts_with("sluarun-"))
+    for (const Descendant& process : descendants()) {
+        // Not by name: a new fork server has that of a descriptor until it has set its own.
+        std::error_code gone;
+        const auto file =
+            std::filesystem::read_symlink("/proc/" + std::to_string(process.pid) + "/exe", gone);
+        if (!file.filename().string().starts_with("sluarun-") &&
+            !process.name.starts_with("sluarun-"))
             names.push_back(process.name);
+    }
     return names;
 }
 

@@ -33,12 +33,7 @@ ManagedStep::ManagedStep(SlurmConfig config, std::uint32_t job_id, StepKind kind
 Result<> ManagedStep::preinit() {
     if (kind_ != StepKind::normal)
         return {};
-    std::optional<OutsideStepCgroup> outside;
-    if (config_.process_tracker == "proctrack/cgroup")
-        runner_outlives_tasks_ = static_cast<bool>(outside.emplace());
-    const Result<> started = start_runner();
-    outside.reset();
-    if (!started)
+    if (const auto started = start_runner(); !started)
         return started.error();
     Result<> result = verdict(switch_function::step_preinit, call(switch_function::step_preinit));
     owes_postfini_ = static_cast<bool>(result);
@@ -83,9 +78,13 @@ void ManagedStep::postfini() {
 }
 
 Result<> ManagedStep::start_runner() {
-    if (client_)
+    if (client_ && client_->wait_until_connected())
         return {};
+    client_.reset();
     // Slurm signals the step's processes when the job ends, which is often during postfini.
+    std::optional<OutsideStepCgroup> outside;
+    if (config_.process_tracker == "proctrack/cgroup")
+        runner_outlives_tasks_ = static_cast<bool>(outside.emplace());
     auto client = Client::open({.settings = for_step(job_.settings),
                                 .context = {.cluster = config_.cluster},
                                 .hooks = {.log = log},

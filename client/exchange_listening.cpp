@@ -45,7 +45,8 @@ void Exchange::link_closed(const ConnectFailure& cause) {
     const std::lock_guard lock(mutex_);
     if (std::exchange(last_complaint_, cause.message) != cause.message)
         log_.write(LogLevel::error, cause.message);
-    first_attempt_ = first_attempt_.value_or(Error{cause.message});
+    if (!first_attempt_ || options_.detached)
+        first_attempt_ = Error{cause.message};
     attempted_.notify_all();
     mirror_.abandon_snapshot();
     for (const auto& [id, entry] : ledger_.entries())

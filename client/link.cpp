@@ -83,6 +83,9 @@ public:
             supervisor->await_end(options.settings.kill_wait);
         if (closed_)
             return;
+        // Its host would kill a successor too, and may wait until none is left.
+        if (options.detached)
+            return listener_.link_closed({cause.message, false});
         listener_.link_closed(cause);
         const bool lasted = std::chrono::steady_clock::now() - connected_at_ > 2s;
         pause_ = lasted ? 0ms : std::clamp<Duration>(2 * pause_, 5ms, 1s);

@@ -49,7 +49,8 @@ struct ClientOptions {
     std::filesystem::path directory;
 
     /// The private supervisor leaves the host's process tree, for a host whose descendants get
-    /// signalled. It still ends with its host, but cannot be killed if it hangs.
+    /// signalled. It still ends with its host, but cannot be killed if it hangs. It is not
+    /// replaced if it ends: `wait_until_connected` then fails, and the host opens a new client.
     bool detached = false;
 
     /// Where sluarun-supervisor is. Unset, it is looked for from the location of this code.

@@ -81,6 +81,9 @@ TEST_F(Steps, GetTheirPostfiniEvenIfTheResidentChildWasKilled) {
     ASSERT_TRUE(comes_to_rest());
     EXPECT_EQ(step_calls_for(job, "n1"), "preinit(1) init(2) postfini(1)");
     EXPECT_EQ(state_of(job), "COMPLETED");
+    // Under cgroup v2 a runner that came back by itself would keep the step from ending.
+    EXPECT_THAT(scratch.read("log/n1"), ::testing::HasSubstr("the supervisor has gone"));
+    EXPECT_THAT(scratch.read("log/n1"), ::testing::Not(::testing::HasSubstr("is back")));
 }
 
 TEST_F(Steps, OfBatchAndInteractiveKindGetInitOnlyIfTheScriptAsks) {

@@ -133,6 +133,8 @@ TEST_P(Daemon, ThatIsKilledLosesItsCallsLeavesNoChildAndIsReplaced) {
     start(make_job(1)).get();
     const auto pending = start(make_job(2));
     ASSERT_TRUE(noted("began"));
+    // The script may begin before the host has been told so.
+    ASSERT_TRUE(eventually([&] { return !pending.seen<CallStarted>().empty(); }));
     ::kill(process_named(GetParam()), SIGKILL);
     EXPECT_EQ(pending.get().ending, lost);
     EXPECT_TRUE(pending.get().teardown_needed);

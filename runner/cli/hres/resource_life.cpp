@@ -7,7 +7,6 @@
 namespace sluarun::cli {
 
 using hres::Controller;
-using hres::Node;
 using hres::Preparation;
 
 ResourceLife::ResourceLife(Client& client, ResourcesFile file, Story& story, Transcript& transcript)
@@ -158,12 +157,12 @@ void ResourceLife::run_on_node(std::uint32_t steps) {
     const auto drains = [](const hres::Verdict& verdict) {
         return hres::severity(verdict.code) > 1 && !verdict.cancelled;
     };
-    const hres::Verdict prolog = ask(node_, &Node::job_prolog, story_.job, preps_);
+    const hres::Verdict prolog = ask(node_, &hres::Node::job_prolog, story_.job, preps_);
     passes(prolog, "Slurm would requeue the job");
     for (std::uint32_t step = 1; step <= steps && goes_on(); ++step)
         run_task(step);
     story_.job.set("end_time", std::time(nullptr));
-    const hres::Verdict epilog = undo(node_, &Node::job_epilog, story_.job, preps_);
+    const hres::Verdict epilog = undo(node_, &hres::Node::job_epilog, story_.job, preps_);
     story_.drained = drains(prolog) || drains(epilog);
 }
 
@@ -173,10 +172,10 @@ void ResourceLife::run_task(std::uint32_t step) {
                                           {"SLURM_JOB_NODELIST", std::string(job.text("nodes"))},
                                           {"SLURM_STEP_ID", std::to_string(step - 1)}}};
     transcript_.step = step;
-    for (const auto prolog : {&Node::task_prolog, &Node::user_task_prolog})
+    for (const auto prolog : {&hres::Node::task_prolog, &hres::Node::user_task_prolog})
         if (goes_on())
             passes(ask(node_, prolog, job, preps_, task), "the task would fail");
-    undo(node_, &Node::task_epilog, job, preps_, task);
+    undo(node_, &hres::Node::task_epilog, job, preps_, task);
     transcript_.step = 0;
 }
 

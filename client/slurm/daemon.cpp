@@ -25,9 +25,21 @@ void log(LogLevel level, std::string_view line) {
     writers.at(static_cast<std::size_t>(level))("sluarun: %s", printable(line).c_str());
 }
 
-bool running_in(std::string_view daemon) {
-    const auto is_running = daemon_symbol<bool()>(formatted("running_in_{}", daemon).c_str());
-    return is_running && is_running();
+Result<Daemon> this_daemon() {
+    constexpr std::array names{"slurmctld", "slurmd", "slurmstepd"}; // As in Daemon.
+    for (std::size_t index = 0; index < names.size(); ++index) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+        constexpr std::uint32_t bit_of_slurmctld = 1U << 3; // The other two follow.
+        const auto ask = daemon_symbol<bool(std::uint32_t)>("run_in_daemon");
+        const bool is_this = ask && (*ask)(bit_of_slurmctld << index);
+#else
+        const auto ask = daemon_symbol<bool()>(formatted("running_in_{}", names[index]).c_str());
+        const bool is_this = ask && (*ask)();
+#endif
+        if (is_this)
+            return static_cast<Daemon>(index);
+    }
+    return Error{"cannot tell whether this is slurmctld, slurmd or slurmstepd"};
 }
 
 SlurmConfig SlurmConfig::current() {

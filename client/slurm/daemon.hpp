@@ -10,8 +10,9 @@ namespace sluarun::slurm {
 
 void log(LogLevel level, std::string_view line);
 
-/// `daemon` is slurmctld or slurmd.
-bool running_in(std::string_view daemon);
+enum class Daemon { slurmctld, slurmd, slurmstepd };
+
+Result<Daemon> this_daemon();
 
 /// A copy of what we use of slurm.conf.
 struct SlurmConfig {

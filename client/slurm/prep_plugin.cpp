@@ -81,7 +81,12 @@ extern const char plugin_type[] = "prep/sluarun";
 extern const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 int init() noexcept {
-    if (!running_in("slurmctld")) {
+    const auto daemon = this_daemon();
+    if (!daemon) {
+        log(LogLevel::error, daemon.error().message);
+        return SLURM_ERROR;
+    }
+    if (*daemon != Daemon::slurmctld) {
         watch_node_scripts();
     } else if (!plugin) {
         const SlurmConfig config = SlurmConfig::current();

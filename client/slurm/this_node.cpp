@@ -57,7 +57,7 @@ std::string short_host_name() {
 }
 
 std::string node_name() {
-    if (running_in("slurmd"))
+    if (const auto daemon = this_daemon(); daemon && *daemon == Daemon::slurmd)
         return name_of_slurmd();
     // slurmstepd's own environment, which is not the job's.
     const char* name = std::getenv("SLURMD_NODENAME");

@@ -129,8 +129,8 @@ bool JournalFile::connect(const fs::path& path) {
 }
 
 Result<> JournalFile::check() {
-    Statement row(database_.get(), "SELECT * FROM pragma_application_id, pragma_user_version, "
-                                   "pragma_quick_check(1)");
+    Statement row(database_.get(),
+                  "SELECT * FROM pragma_application_id, pragma_user_version, pragma_quick_check");
     if (!row.next_row())
         return failure("open");
     if (row.integer(0) != application_id)

@@ -2,13 +2,22 @@
 # What the scripts beside this one share: the packages that each needs, and the build folder.
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
-build=$root/build
+build=${SLUARUN_BUILD:-$root/build}
 
-build_packages=(g++ cmake ninja-build pkg-config libboost1.81-dev liblua5.4-dev nlohmann-json3-dev
-    libcli11-dev libfmt-dev libsqlite3-dev libyaml-cpp-dev libsodium-dev)
+build_packages=(g++ cmake ninja-build pkg-config liblua5.4-dev nlohmann-json3-dev libcli11-dev
+    libfmt-dev libsqlite3-dev libyaml-cpp-dev libsodium-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev lua5.4 lua-socket lua-cjson lua-sec
     lua-check openssl sqlite3 slurm-wlm libslurm-dev munge iproute2 libfaketime)
+accounting_packages=(slurmdbd mariadb-server-core mariadb-client-core)
 lint_packages=(clang-format-19 clang-tidy-19 jq shellcheck mandoc)
+
+# Debian 12's default Boost is too old, and from 1.86 Boost.Process is a package of its own.
+# The slurmdbd of forky does not work with its MariaDB.
+case $(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release) in
+trixie) build_packages+=(libboost-dev) test_packages+=("${accounting_packages[@]}") ;;
+forky) build_packages+=(libboost-dev libboost-process-dev) ;;
+*) build_packages+=(libboost1.81-dev) test_packages+=("${accounting_packages[@]}") ;;
+esac
 
 say() {
     echo "${0##*/}: $*" >&2
@@ -29,10 +38,10 @@ install_without_services() (
         chmod +x "$policy"
     fi
     new_services=()
-    for service in munge slurmctld slurmd; do
+    for service in munge slurmctld slurmd slurmdbd; do
         is_installed "$service" || new_services+=("$service")
     done
-    apt-get update -qq
+    apt-get update -qq || echo "installing from the package lists that are already here" >&2
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
     for service in "${new_services[@]}"; do
         if is_installed "$service" && command -v systemctl >/dev/null; then
@@ -42,16 +51,14 @@ install_without_services() (
     done
 )
 
-# usage: need build|test|lint
-need() {
-    local packages=("${build_packages[@]}") missing=() package
-    [[ $1 == build ]] || packages+=("${test_packages[@]}")
-    [[ $1 != lint ]] || packages+=("${lint_packages[@]}")
+# usage: need_packages PACKAGE...
+need_packages() {
+    local missing=() package
     if ! command -v dpkg-query >/dev/null; then
-        say "this is not Debian, so assuming that you have the equivalents of: ${packages[*]}"
+        say "this is not Debian, so assuming that you have the equivalents of: $*"
         return
     fi
-    for package in "${packages[@]}"; do
+    for package; do
         is_installed "$package" || missing+=("$package")
     done
     if ((${#missing[@]} == 0)); then
@@ -67,6 +74,14 @@ need() {
         say "there is no sudo; as root, run: apt-get install ${missing[*]}"
         exit 1
     fi
+}
+
+# usage: need build|test|lint
+need() {
+    local packages=("${build_packages[@]}")
+    [[ $1 == build ]] || packages+=("${test_packages[@]}")
+    [[ $1 != lint ]] || packages+=("${lint_packages[@]}")
+    need_packages "${packages[@]}"
 }
 
 # usage: configure [CMAKE_OPTION...]

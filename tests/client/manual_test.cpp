@@ -38,8 +38,11 @@ TEST_F(Manual, TheExampleCompilesAsCAndRunsWithEitherLibrary) {
     // A static host looks for the supervisor beside itself.
     std::filesystem::create_symlink(built_program("sluarun-supervisor"),
                                     scratch.path("sluarun-supervisor"));
-    for (const Lines& linking : {Lines{"-L" + libraries, "-Wl,-rpath," + libraries, "-lsluarun"},
-                                 Lines{libraries + "/libsluarun.a", "-lstdc++", "-lm"}}) {
+    Lines statically{libraries + "/libsluarun.a", "-lstdc++", "-lm"};
+    if (!std::string_view(SLUARUN_BOOST_PROCESS).empty())
+        statically.emplace_back("-lboost_process");
+    for (const Lines& linking :
+         {Lines{"-L" + libraries, "-Wl,-rpath," + libraries, "-lsluarun"}, statically}) {
         Lines command{SLUARUN_C_COMPILER,
                       "-std=c99",
                       "-pedantic",

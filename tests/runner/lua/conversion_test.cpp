@@ -176,7 +176,7 @@ TEST(Yaml, WhatCannotBeHeldIsRefused) {
         {"slurm.from_yaml('[1]: 2')", "a key is not a scalar"},
         {"slurm.from_yaml('a\\n---\\nb')", "line 2: there is more after"},
         {R"(slurm.from_yaml('a: "open\nb: 1\n'))", "in scalar"},
-        {"slurm.from_yaml(',')", "there is more after"},
+        {"slurm.from_yaml(',')", "failed: line 1"},
         {"slurm.from_yaml('a: [')", "Conversion from application/x-yaml failed: line 1"},
         {"slurm.to_yaml({print})", "Conversion to application/x-yaml failed: value[1]"},
     });

@@ -3,6 +3,7 @@
 #include "client/exchange.hpp"
 #include "client/files.hpp"
 #include "protocol/exception_text.hpp"
+#include "protocol/managed_jobs.hpp"
 
 namespace sluarun {
 namespace {
@@ -52,6 +53,15 @@ Result<std::unique_ptr<Client>> Client::open(ClientOptions options) {
     }
 }
 
+Result<std::unique_ptr<Client>> Client::open_connected(ClientOptions options) {
+    auto client = open(std::move(options));
+    if (!client)
+        return client;
+    if (const auto connected = (*client)->wait_until_connected(); !connected)
+        return connected.error();
+    return client;
+}
+
 Client::Client(std::unique_ptr<Exchange> exchange) : exchange_(std::move(exchange)) {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): a client that cannot be closed would call back later.
@@ -60,7 +70,7 @@ Client::~Client() {
 }
 
 Ticket Client::start_job(JobRecord job, StartCallback done, Watcher watcher) {
-    if (!job.has_network())
+    if (!manages(settings(), job))
         return Ticket::none;
     auto dispose = [this, job_id = job.job_id(),
                     done = std::move(done)](const StartResult& result) {
@@ -112,6 +122,10 @@ void Client::after(Duration delay, std::function<void()> done) {
     exchange_->callbacks().after(delay, std::move(done));
 }
 
+const Settings& Client::settings() const {
+    return exchange_->settings();
+}
+
 std::optional<ScriptFacts> Client::script_facts() const {
     return exchange_->script_facts();
 }
@@ -131,6 +145,13 @@ Outcome Client::call_and_wait(Call call) {
 Result<Inspection> Client::inspect(std::string script, ScriptKind kind, Watcher watcher) {
     return expect<Inspection>(
         exchange_->submit_and_wait(request::Inspect{std::move(script), kind}, std::move(watcher)));
+}
+
+Result<ScriptFacts> Client::serving_script() {
+    auto script = expect<reply::ServingScript>(exchange_->submit_and_wait(request::GetFacts{}));
+    if (!script)
+        return script.error();
+    return std::move(script->facts);
 }
 
 Result<Status> Client::status() {

@@ -50,6 +50,9 @@ public:
     /// Returns at once; connecting goes on in the background, and again after every loss.
     static Result<std::unique_ptr<Client>> open(ClientOptions options);
 
+    /// The same, followed by `wait_until_connected`.
+    static Result<std::unique_ptr<Client>> open_connected(ClientOptions options);
+
     /// Answers whatever is outstanding as cancelled, and stops a private supervisor, in bounded
     /// time. A service carries on with its runs. No callback runs after this returns. Not for use
     /// in a callback.
@@ -58,7 +61,8 @@ public:
     Client(const Client&) = delete;
     Client& operator=(const Client&) = delete;
 
-    /// Sets the job up. A job without a network gets Ticket::none and no callback.
+    /// Sets the job up. One that `jobs` or `partitions` leaves out gets Ticket::none and no
+    /// callback.
     Ticket start_job(JobRecord job, StartCallback done, Watcher watcher = {});
 
     /// Tears down the run named by the job's sluid or, without one, by its id. Fields that `job`
@@ -87,6 +91,8 @@ public:
 
     // What the client knows without asking.
 
+    const Settings& settings() const;
+
     /// Of the version of the `script` setting that is serving; nothing until one has been loaded.
     std::optional<ScriptFacts> script_facts() const;
 
@@ -103,6 +109,9 @@ public:
     /// Loads the script in a child and asks its questions. `script` is as in Call.
     Result<Inspection> inspect(std::string script = {}, ScriptKind kind = ScriptKind::switch_script,
                                Watcher watcher = {});
+
+    /// As `script_facts`, once any edit has been judged; or why no version serves.
+    Result<ScriptFacts> serving_script();
 
     Result<Status> status();
 

@@ -2,6 +2,7 @@
 #include "client/exchange.hpp"
 
 #include "client/chance.hpp"
+#include "protocol/managed_jobs.hpp"
 #include "protocol/text.hpp"
 
 #include <future>
@@ -63,7 +64,8 @@ Ticket Exchange::submit(Request::Body body, Answer answer, Watcher watcher) {
 Completion Exchange::complete(JobRecord job, Answer answer, Watcher watcher) {
     const std::lock_guard lock(mutex_);
     const std::optional<CompletionMode> known = known_mode(job.job_id(), job.sluid());
-    const bool is_plain = options_.mirror_runs && !mirror_.known() && !job.has_network() &&
+    const bool is_plain = options_.mirror_runs && !mirror_.known() &&
+                          !manages_network(options_.settings, job) &&
                           !ledger_.is_starting(job.job_id());
     const CompletionMode mode =
         is_plain ? CompletionMode::sync : known.value_or(CompletionMode::block_nodes);

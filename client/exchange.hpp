@@ -36,6 +36,7 @@ public:
     Result<> wait_until_connected();
     Sluid make_sluid();
 
+    const Settings& settings() const { return options_.settings; }
     Strand& callbacks() { return callbacks_; }
 
 private:

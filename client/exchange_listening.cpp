@@ -49,6 +49,7 @@ void Exchange::link_closed(const ConnectFailure& cause) {
         first_attempt_ = Error{cause.message};
     attempted_.notify_all();
     mirror_.abandon_snapshot();
+    call_hook(options_.hooks.supervisor_lost, cause.message, cause.retryable);
     for (const auto& [id, entry] : ledger_.entries())
         if (const std::optional<CallStarted>& call = entry.shown_call)
             show(id, CallEnded{call->function, call->attempt,

@@ -122,7 +122,7 @@ private:
         const auto fillers = occupy_standard_descriptors();
         if (!options.settings.socket.empty())
             return connect_to(options.settings.socket);
-        auto started = PrivateSupervisor::start(options);
+        auto started = PrivateSupervisor::start(options, !ever_accepted_);
         if (const auto* failure = std::get_if<ConnectFailure>(&started))
             return *failure;
         supervisor_ = std::get<PrivateSupervisor>(std::move(started));
@@ -178,6 +178,7 @@ private:
             if (const auto* refusal = std::get_if<reply::Refused>(&reply->body);
                 refusal && reply->id == 0)
                 return ConnectFailure{refusal->message, refusal->retryable};
+            ever_accepted_ = true;
             listener_.heard(std::move(*reply));
         }
     }
@@ -189,6 +190,7 @@ private:
     Duration pause_{};
     bool closed_ = false;
     bool greeted_ = false;
+    bool ever_accepted_ = false;
     FrameReader frames_{max_reply_bytes};
     std::array<char, 64 * kibibyte> chunk_;
 

@@ -27,15 +27,19 @@ struct HostHooks {
     std::function<void(const RunSummary&)> run_changed;
     std::function<void(Sluid, std::uint32_t job_id)> run_closed;
 
+    /// The connection has ended, or could not be made. Unless `passing`, trying again is unlikely
+    /// to help until an admin has acted.
+    std::function<void(const std::string& cause, bool passing)> supervisor_lost;
+
     /// A completion was told `block_nodes` before the script's wish was known, and the script
     /// does not block after all. Its callback is still to come.
     std::function<void(std::uint32_t job_id)> release_nodes;
 };
 
 struct ClientOptions {
-    /// With `socket`, the client connects to that service, and uses only `queue-timeout`,
-    /// `drain-on-failure` and `log-level` itself. Without, it starts a private supervisor with
-    /// all of them.
+    /// With `socket`, the client connects to that service, and uses only `jobs`, `partitions`,
+    /// `queue-timeout`, `drain-on-failure` and `log-level` itself. Without, it starts a private
+    /// supervisor with all of them.
     Settings settings;
     HostContext context;
     HostHooks hooks;
@@ -52,6 +56,18 @@ struct ClientOptions {
     /// signalled. It still ends with its host, but cannot be killed if it hangs. It is not
     /// replaced if it ends: `wait_until_connected` then fails, and the host opens a new client.
     bool detached = false;
+
+    /// For hosts that take turns with one `state-dir`, any of which may hang.
+    enum class Sharing {
+        none,
+        waits,     // The private supervisor ends at once if another takes the state-dir over.
+        takes_over // The same, and until it has first connected it takes the state-dir over itself.
+    };
+    Sharing sharing = Sharing::none;
+
+    /// For a private supervisor without a `state-dir`: a file in which to keep the last good
+    /// script.
+    std::filesystem::path last_good_script;
 
     /// Where sluarun-supervisor is. Unset, it is looked for from the location of this code.
     std::filesystem::path program_folder;

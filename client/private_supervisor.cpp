@@ -38,12 +38,18 @@ std::array<Descriptor, 2> socket_pair() {
     return {above_standard(ends[0]), above_standard(ends[1])};
 }
 
-std::vector<std::string> arguments_for(const ClientOptions& options) {
+std::vector<std::string> arguments_for(const ClientOptions& options, bool is_first) {
     std::vector<std::string> arguments{"--private"};
     if (options.hooks.log)
         arguments.emplace_back("--log-to-host");
     if (options.detached)
         arguments.emplace_back("--detach");
+    if (options.sharing != ClientOptions::Sharing::none)
+        arguments.emplace_back("--shared");
+    if (options.sharing == ClientOptions::Sharing::takes_over && is_first)
+        arguments.emplace_back("--take-over");
+    if (!options.last_good_script.empty())
+        arguments.push_back("--last-good-script=" + options.last_good_script.string());
     for (const Setting& setting : all_settings())
         if (const std::string value = setting.show(options.settings); value != setting.show({}))
             arguments.push_back(formatted("--{}={}", setting.name, value));
@@ -98,7 +104,7 @@ bool wait_for(const Descriptor& descriptor, short events, Duration limit) {
 } // namespace
 
 std::variant<PrivateSupervisor, ConnectFailure>
-PrivateSupervisor::start(const ClientOptions& options) {
+PrivateSupervisor::start(const ClientOptions& options, bool is_first) {
     const auto program = find_supervisor(options.program_folder);
     if (!program)
         return ConnectFailure{program.error().message};
@@ -129,7 +135,8 @@ PrivateSupervisor::start(const ClientOptions& options) {
     boost::process::v2::posix::vfork_launcher launcher;
     boost::system::error_code error;
     try {
-        launcher(unused.get_executor(), error, *program, arguments_for(options), surroundings)
+        launcher(unused.get_executor(), error, *program, arguments_for(options, is_first),
+                 surroundings)
             .detach();
     } catch (const boost::system::system_error&) {
         error = {}; // It has started, but Boost could not get a handle of its own.

@@ -14,7 +14,9 @@ struct ConnectFailure {
 class PrivateSupervisor {
 public:
     /// Works whether the host ignores, blocks or reaps SIGCHLD, and does not copy its memory.
-    static std::variant<PrivateSupervisor, ConnectFailure> start(const ClientOptions& options);
+    /// `is_first` holds until one has accepted the client.
+    static std::variant<PrivateSupervisor, ConnectFailure> start(const ClientOptions& options,
+                                                                 bool is_first);
 
     Descriptor socket;
     Descriptor log; // Its standard error.

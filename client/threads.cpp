@@ -4,6 +4,7 @@
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/strand.hpp>
 
@@ -40,6 +41,14 @@ void run_despite_exceptions(Run run) {
             interrupted = true; // Escaping from here, it would end the host.
         }
     }
+}
+
+template <typename Executor>
+void run_after(const Executor& executor, Duration delay, std::function<void()> work) {
+    auto timer = std::make_unique<asio::steady_timer>(executor, delay);
+    asio::steady_timer& waiting = *timer;
+    waiting.async_wait(
+        [timer = std::move(timer), work = std::move(work)](boost::system::error_code) { work(); });
 }
 
 } // namespace
@@ -84,6 +93,14 @@ void Threads::finish() {
         thread.join();
 }
 
+void Threads::post(std::function<void()> work) {
+    asio::post(state_->context, std::move(work));
+}
+
+void Threads::after(Duration delay, std::function<void()> work) {
+    run_after(state_->context.get_executor(), delay, std::move(work));
+}
+
 asio::io_context& Threads::context() {
     return state_->context;
 }
@@ -106,10 +123,7 @@ void Strand::dispatch(Work work) {
 }
 
 void Strand::after(Duration delay, Work work) {
-    auto timer = std::make_unique<asio::steady_timer>(state_->strand, delay);
-    asio::steady_timer& waiting = *timer;
-    waiting.async_wait(
-        [timer = std::move(timer), work = std::move(work)](boost::system::error_code) { work(); });
+    run_after(state_->strand, delay, std::move(work));
 }
 
 bool Strand::is_current() const {

@@ -21,6 +21,10 @@ public:
     /// Runs all that is ready, and what that posts, and ends them. Delayed work is dropped.
     void finish();
 
+    // For work that needs no order. Any thread may call these.
+    void post(std::function<void()> work);
+    void after(Duration delay, std::function<void()> work);
+
     boost::asio::io_context& context();
 
 private:

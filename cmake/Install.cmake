@@ -42,7 +42,7 @@ configure_file(cmake/sluarun.pc.in sluarun.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/sluarun.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 if(TARGET prep_sluarun)
-  install(TARGETS prep_sluarun relay_sluarun spank_sluarun
+  install(TARGETS prep_sluarun spank_sluarun
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/sluarun COMPONENT slurm)
 endif()
 

@@ -1,4 +1,4 @@
-# CPack's .deb and .rpm: sluarun, and sluarun-slurm with the plugins for one version of Slurm.
+# CPack's .deb and .rpm: sluarun, and sluarun-slurm with the plugins for one major release of Slurm.
 set(CPACK_PACKAGE_CONTACT "sluarun maintainers" CACHE STRING "Who answers for the packages")
 set(SLUARUN_SLURM_DEBS "slurm-wlm-basic-plugins;slurm-smd" CACHE STRING
     "The .deb packages of which one holds Slurm; empty for a Slurm that is in no package")
@@ -16,7 +16,7 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_COMPONENT_MAIN_DESCRIPTION "The programs, the client library, the manual and examples.")
 set(release 1)
 
-# Slurm refuses a plugin built for any other version, and its daemons then do not start.
+# Slurm refuses a plugin built for another major release, and its daemons then do not start.
 if(TARGET prep_sluarun)
   file(STRINGS ${SLURM_INCLUDE_DIR}/slurm/slurm_version.h line REGEX "^#define SLURM_VERSION_NUMBER")
   string(REGEX MATCH "0x[0-9a-fA-F]+" number "${line}")
@@ -24,17 +24,18 @@ if(TARGET prep_sluarun)
   math(EXPR month "100 + ((${number} >> 8) & 255)")
   string(SUBSTRING ${month} 1 2 month)
   math(EXPR micro "${number} & 255")
-  math(EXPR next_micro "${micro} + 1")
-  set(slurm ${year}.${month}.${micro})
+  math(EXPR next_month "101 + ((${number} >> 8) & 255)")
+  string(SUBSTRING ${next_month} 1 2 next_month)
+  set(slurm ${year}.${month})
+  set(after_slurm ${year}.${next_month})
 
   # A rebuild for a newer Slurm must count as an upgrade.
-  set(release 1.slurm${slurm})
+  set(release 1.slurm${slurm}.${micro})
   set(CPACK_COMPONENT_SLURM_DESCRIPTION "The PrEp and SPANK plugins for Slurm ${slurm}.")
 
-  # Debian's versions end in a revision, so one version of Slurm is a range.
   set(depends "sluarun (= ${PROJECT_VERSION}-${release})")
   if(SLUARUN_SLURM_DEBS)
-    foreach(bound ">= ${slurm}" "<< ${year}.${month}.${next_micro}~")
+    foreach(bound ">= ${slurm}" "<< ${after_slurm}")
       list(TRANSFORM SLUARUN_SLURM_DEBS APPEND " (${bound})" OUTPUT_VARIABLE choices)
       list(JOIN choices " | " choices)
       string(APPEND depends ", ${choices}")
@@ -44,7 +45,8 @@ if(TARGET prep_sluarun)
 
   set(CPACK_RPM_SLURM_PACKAGE_REQUIRES "sluarun = ${PROJECT_VERSION}-${release}")
   if(SLUARUN_SLURM_RPM)
-    string(APPEND CPACK_RPM_SLURM_PACKAGE_REQUIRES ", ${SLUARUN_SLURM_RPM} = ${slurm}")
+    string(APPEND CPACK_RPM_SLURM_PACKAGE_REQUIRES
+           ", ${SLUARUN_SLURM_RPM} >= ${slurm}, ${SLUARUN_SLURM_RPM} < ${after_slurm}")
   endif()
 endif()
 

@@ -9,6 +9,7 @@ add_library(sluarun_protocol OBJECT
   inventory.cpp
   job_record.cpp
   json.cpp
+  managed_jobs.cpp
   messages.cpp
   outcome.cpp
   output.cpp

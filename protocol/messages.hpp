@@ -8,7 +8,7 @@
 
 namespace sluarun {
 
-inline constexpr std::uint32_t protocol_version = 1;
+inline constexpr std::uint32_t protocol_version = 2;
 
 /// Chosen by the client, and repeated in everything that the supervisor says about the request.
 using RequestId = std::uint64_t;
@@ -124,6 +124,7 @@ struct Jobs {
     std::optional<JobList> list; // Unset if it could not be fetched.
 };
 struct Ping {};
+struct GetFacts {};
 
 } // namespace request
 
@@ -131,7 +132,7 @@ struct Request {
     using Body = std::variant<request::Hello, request::StartJob, request::CompleteJob, Call,
                               request::Inspect, request::GetStatus, request::Forget,
                               request::Reconcile, request::Cancel, request::EndResident,
-                              request::Adopt, request::Jobs, request::Ping>;
+                              request::Adopt, request::Jobs, request::Ping, request::GetFacts>;
 
     RequestId id = 0;
     bool watched = false;
@@ -152,6 +153,9 @@ struct Refused {
 struct Matched {
     Sluid sluid = Sluid::none;
 };
+struct ServingScript {
+    ScriptFacts facts;
+};
 struct StatusPage {
     Status status;
     std::uint64_t next_page = 0; // Zero after the last.
@@ -169,10 +173,11 @@ struct BadNodes {
 } // namespace reply
 
 struct Reply {
-    using Body = std::variant<reply::Welcome, reply::Refused, reply::Matched, Progress, StartResult,
-                              CompleteResult, Outcome, Inspection, reply::StatusPage,
-                              ReconcileReport, reply::Done, RunSummary, reply::RunClosed,
-                              ScriptFacts, reply::JobsWanted, reply::BadNodes>;
+    using Body =
+        std::variant<reply::Welcome, reply::Refused, reply::Matched, Progress, StartResult,
+                     CompleteResult, Outcome, Inspection, reply::StatusPage, ReconcileReport,
+                     reply::Done, RunSummary, reply::RunClosed, ScriptFacts, reply::JobsWanted,
+                     reply::BadNodes, reply::ServingScript>;
 
     RequestId id = 0; // Zero for news that answers no request.
     Body body;

@@ -29,6 +29,10 @@ struct RunSummary {
     std::string nodes;
     std::int64_t since = 0; // When the run began, in Unix milliseconds.
     std::string message;    // Why it is abandoned, waiting or failed.
+
+    // Of the job as it was set up, if its host gave them.
+    std::optional<std::int64_t> restart_count;
+    std::optional<std::int64_t> submit_time;
 };
 
 } // namespace sluarun

@@ -98,17 +98,41 @@ struct Level {
     static std::string show(LogLevel level) { return std::string(to_string(level)); }
 };
 
-struct Format {
+/// One of the two values of an enum.
+template <typename Enum, const auto& Words>
+struct Choice {
+    static Result<Enum> parse(std::string_view text) {
+        const auto* word = std::ranges::find(Words, lowered(text));
+        if (word == Words.end())
+            return Error{joined(Words, " or ")};
+        return static_cast<Enum>(word - Words.begin());
+    }
+    static std::string show(Enum value) { return Words.at(static_cast<std::size_t>(value)); }
+};
+
+constexpr std::array format_words{"text", "json"};
+struct Format : Choice<LogFormat, format_words> {
     static constexpr std::string_view name = "FORMAT";
-    static Result<LogFormat> parse(std::string_view text) {
-        for (const LogFormat format : {LogFormat::text, LogFormat::json})
-            if (lowered(text) == show(format))
-                return format;
-        return Error{"text or json"};
+};
+
+constexpr std::array jobs_words{"network", "all"};
+struct Jobs : Choice<ManagedJobs, jobs_words> {
+    static constexpr std::string_view name = "WHICH";
+};
+
+struct Names {
+    static constexpr std::string_view name = "NAMES";
+    static Result<std::vector<std::string>> parse(std::string_view text) {
+        std::vector<std::string> names;
+        for (text = trimmed(text); !text.empty();) {
+            const std::string& one = names.emplace_back(trimmed(take_until(text, ',')));
+            if (one.empty() || one.find_first_of(" \t\"'[]") != std::string::npos ||
+                printable(one) != one)
+                return Error{"names with commas between them"};
+        }
+        return names;
     }
-    static std::string show(LogFormat format) {
-        return format == LogFormat::json ? "json" : "text";
-    }
+    static std::string show(const std::vector<std::string>& names) { return joined(names, ","); }
 };
 
 template <auto Member, typename Form>
@@ -129,6 +153,8 @@ constexpr int slurm_max_timeout = 65533;
 
 constexpr std::array table{
     setting<&S::script, Path>("script", "The switch.lua to run"),
+    setting<&S::jobs, Jobs>("jobs", "Jobs that get a setup: network or all"),
+    setting<&S::partitions, Names>("partitions", "Only jobs that start in one of these"),
     setting<&S::timeout, Seconds<1, slurm_max_timeout>>("timeout", "Time limit of one call"),
     setting<&S::kill_wait, Seconds<0, 3600>>("kill-wait", "Time from SIGTERM to SIGKILL"),
     setting<&S::retries, Count<0, 65535>>("retries", "Retries of a teardown that returns EAGAIN"),
@@ -186,12 +212,13 @@ Result<> apply_line(Settings& settings, std::string_view line, const fs::path& f
     const std::string_view name = trimmed(line.substr(0, equals));
     if (std::ranges::find(seen, name) != seen.end())
         return Error{formatted("{} is set twice", name)};
-    seen.push_back(name);
+    const Setting* known = find_setting(name);
+    if (known)
+        seen.push_back(name);
 
     const auto value = value_in(line.substr(equals + 1));
     if (!value)
         return value.error();
-    const Setting* known = find_setting(name);
     if (known && known->value_name == Path::name && !value->empty())
         return apply_setting(settings, name, (folder / *value).string());
     return apply_setting(settings, name, *value);
@@ -218,6 +245,7 @@ Result<> apply_settings_file(Settings& settings, std::string_view text, const fs
     settings.script = folder / "switch.lua";
     settings.key_file = folder / "sluarun.key";
 
+    Result<> result;
     std::vector<std::string_view> seen;
     text = without_byte_order_mark(text);
     for (int number = 1; !text.empty(); ++number) {
@@ -228,10 +256,10 @@ Result<> apply_settings_file(Settings& settings, std::string_view text, const fs
         const std::string_view line = trimmed(raw);
         if (line.empty() || line.starts_with('#'))
             continue;
-        if (const auto applied = apply_line(settings, line, folder, seen); !applied)
-            return Error{formatted("{}:{}: {}", path.string(), number, applied.error().message)};
+        if (const auto applied = apply_line(settings, line, folder, seen); result && !applied)
+            result = Error{formatted("{}:{}: {}", path.string(), number, applied.error().message)};
     }
-    return {};
+    return result;
 }
 
 fs::path listening_socket(const Settings& settings) {

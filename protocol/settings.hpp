@@ -8,13 +8,17 @@
 
 #include <filesystem>
 #include <span>
+#include <vector>
 
 namespace sluarun {
 
 enum class LogFormat { text, json };
+enum class ManagedJobs { network, all };
 
 struct Settings {
     std::filesystem::path script;
+    ManagedJobs jobs = ManagedJobs::network;
+    std::vector<std::string> partitions; // Empty for every one.
     Duration timeout = std::chrono::seconds(10);
     Duration kill_wait = std::chrono::seconds(1);
     std::uint32_t retries = 2;
@@ -53,7 +57,8 @@ std::span<const Setting> all_settings();
 Result<> apply_setting(Settings& settings, std::string_view name, std::string_view value);
 
 /// Applies the `name = value` lines of the file `path`, whose content is `text`. Relative paths,
-/// and the defaults of `script` and `key-file`, are taken beside the file.
+/// and the defaults of `script` and `key-file`, are taken beside the file. The error is that of
+/// the first bad line; the good lines count all the same.
 Result<> apply_settings_file(Settings& settings, std::string_view text,
                              const std::filesystem::path& path);
 

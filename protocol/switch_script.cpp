@@ -1,5 +1,7 @@
 #include "protocol/switch_script.hpp"
 
+#include <algorithm>
+
 namespace sluarun {
 namespace {
 
@@ -10,6 +12,11 @@ Invocation invocation_of(std::string_view function, Argument first) {
 }
 
 } // namespace
+
+bool has_step_function(const ScriptFacts& script) {
+    return std::ranges::any_of(switch_function::steps,
+                               [&](std::string_view name) { return script.defines(name); });
+}
 
 Invocation setup_invocation(JobRecord job) {
     return invocation_of(switch_function::job_start, std::move(job));

@@ -31,6 +31,8 @@ inline constexpr std::array<ScriptFunction, 7> all{{
 }};
 } // namespace switch_function
 
+bool has_step_function(const ScriptFacts& script);
+
 inline constexpr int slurm_success = 0;
 inline constexpr int slurm_error = -1;
 inline constexpr int slurm_eagain = 11;

@@ -30,6 +30,17 @@ std::string_view trimmed(std::string_view text);
 std::string_view first_line(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
 
+/// Removes what comes before the first `separator` from `text`, and the separator too.
+std::string_view take_until(std::string_view& text, char separator);
+
+template <typename Texts>
+std::string joined(const Texts& texts, std::string_view separator = ", ") {
+    std::string whole;
+    for (const auto& text : texts)
+        whole.append(whole.empty() ? "" : separator).append(text);
+    return whole;
+}
+
 /// The text of an errno value.
 std::string error_text(int number);
 

@@ -37,8 +37,7 @@ int sluarun_job_start(sluarun_client_t* client, const sluarun_job_t* job, bool t
         const auto report = [=](const StartResult& result) {
             return report_start(done, user, result);
         };
-        if (job->record.has_network())
-            hand_out(client->get.start_job(job->record, report), ticket);
+        hand_out(client->get.start_job(job->record, report), ticket);
     });
 }
 

@@ -17,10 +17,11 @@ find_library(SODIUM_LIBRARY sodium REQUIRED)
 # What needs no Slurm to run, and is tested without one.
 add_library(slurm_logic STATIC
   admin_comment.cpp
-  drain_book.cpp
-  drain_plan.cpp
   drain_reason.cpp
+  drain_state.cpp
   job_cache.cpp
+  job_start.cpp
+  node_holds.cpp
   seal.cpp
   site_settings.cpp
   step_cgroup.cpp
@@ -29,7 +30,7 @@ target_include_directories(slurm_logic SYSTEM PRIVATE ${SODIUM_INCLUDE_DIR})
 target_link_libraries(slurm_logic PUBLIC client protocol ${SODIUM_LIBRARY})
 
 # Slurm's functions come from the daemon that loads the plugin, so libslurm is not linked.
-add_library(slurm_api STATIC daemon.cpp job_info.cpp requests.cpp this_node.cpp)
+add_library(slurm_api STATIC daemon.cpp job_info.cpp requests.cpp)
 target_include_directories(slurm_api SYSTEM PUBLIC ${SLURM_INCLUDE_DIR})
 target_link_libraries(slurm_api PUBLIC slurm_logic)
 
@@ -41,13 +42,20 @@ function(sluarun_slurm_plugin kind)
   add_library(${kind}_sluarun MODULE ${kind}_plugin.cpp ${ARGN})
   set_target_properties(${kind}_sluarun PROPERTIES PREFIX "" LINK_DEPENDS ${exports})
   target_link_libraries(${kind}_sluarun PRIVATE slurm_api static_runtime)
-  target_link_options(${kind}_sluarun PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  # With -z now, a daemon that lacks a function refuses the plugin and names it, and does not crash.
+  target_link_options(${kind}_sluarun PRIVATE
+    LINKER:--version-script=${exports} LINKER:-z,nodelete LINKER:-z,now)
 endfunction()
 
 sluarun_slurm_plugin(prep
-  node_keeper.cpp script_watch.cpp slurmctld.cpp term.cpp term_end.cpp term_start.cpp work_queue.cpp)
-sluarun_slurm_plugin(spank managed_step.cpp node_job.cpp)
-
-add_library(relay_sluarun MODULE script_relay.c)
-set_target_properties(relay_sluarun PROPERTIES PREFIX "")
-add_dependencies(prep_sluarun relay_sluarun)
+  comment_restorer.cpp
+  comment_writer.cpp
+  controller_session.cpp
+  controller_session_end.cpp
+  controller_session_start.cpp
+  node_drainer.cpp
+  plugin_version.cpp
+  prep_calls.cpp
+  slurmctld.cpp
+)
+sluarun_slurm_plugin(spank managed_step.cpp node_job.cpp node_script.cpp this_node.cpp)

@@ -1,71 +1,75 @@
-#include "client/slurm/term.hpp"
+// The part of ControllerSession that gets the journal, and compares it with Slurm's jobs.
+#include "client/slurm/controller_session.hpp"
 
-#include "client/slurm/site_settings.hpp"
+#include "client/slurm/job_start.hpp"
+#include "client/slurm/requests.hpp"
 #include "protocol/text.hpp"
 
 namespace sluarun::slurm {
-namespace {
 
 using namespace std::chrono_literals;
 
-// Requests to the controller mostly wait for its locks, so more threads would gain nothing.
-constexpr std::size_t worker_threads = 4;
+ControllerSession::ControllerSession(const SlurmConfig& config, bool has_taken_control,
+                                     Answer answer)
+    : config_(config), has_taken_control_(has_taken_control), answer_(std::move(answer)),
+      settings_(site_settings(config).settings) {}
 
-// A controller is deaf while it recovers its state, which can take minutes.
-constexpr Duration longest_silence = 5min;
-
-} // namespace
-
-Term::Term(const Site& site) : site_(site), workers_(worker_threads) {
-    // A slip in sluarun.conf must not cost the cluster its controller, nor need a restart to mend.
-    if (!open_client())
-        workers_.post([this] {
-            while (workers_.pause(1s) && !open_client()) {
-            }
-        });
+ControllerSession::~ControllerSession() {
+    client_.reset();
 }
 
-Term::~Term() {
-    workers_.stop();
-    keeper_.stop();
-    std::unique_lock lock(mutex_);
+void ControllerSession::begin() {
+    ticker_.post([this] { tick(); });
+}
+
+void ControllerSession::stop() {
+    const std::lock_guard lock(mutex_);
     over_ = true;
-    std::unique_ptr<Client> client = std::move(client_);
-    end_told_.notify_all();
-    lock.unlock();
-    client.reset();
+    comments_.stop();
+    drainer_.stop();
+    reads_.stop();
 }
 
-bool Term::is_over() {
-    const std::lock_guard lock(mutex_);
-    return over_;
+void ControllerSession::tick() {
+    // A slip in sluarun.conf must not cost the cluster its controller, nor need a restart to mend.
+    // Only this thread sets the restorer, with the client.
+    const auto site = restorer_ ? std::nullopt : std::optional(site_settings(config_));
+    guarded([&] {
+        if (site)
+            open_client(*site);
+        if (outage_ && Clock::now() - outage_->began > settings_.queue_timeout)
+            stop_awaiting_journal(Journal::unavailable);
+        if (outage_)
+            fail_overdue_setups();
+        ticker_.after(1s, [this] { tick(); });
+    })();
 }
 
-bool Term::open_client() {
-    const Result<Settings> settings = site_settings(site_.config);
-    const std::lock_guard lock(mutex_);
-    if (over_)
-        return true;
-    if (settings) {
-        key_file_ = settings->key_file;
-        keeper_.edit(
-            [&](DrainBook& book) { book.set_drain_on_failure(settings->drain_on_failure); });
+void ControllerSession::open_client(const SiteSettings& site) {
+    using Sharing = ClientOptions::Sharing;
+    settings_ = for_controller(site.settings, config_.state_save_location);
+    holds_.set_drain_on_failure(settings_.drain_on_failure);
+    auto client = site.problem ? *site.problem
+                               : Client::open({.settings = settings_,
+                                               .context = {.cluster = config_.cluster},
+                                               .hooks = hooks(),
+                                               .sharing = !config_.has_backup  ? Sharing::none
+                                                          : has_taken_control_ ? Sharing::takes_over
+                                                                               : Sharing::waits});
+    if (!client) {
+        if (outage_->cause != client.error().message)
+            log(LogLevel::error,
+                "jobs that need a setup fail until this is mended: " + client.error().message);
+        return journal_lost(client.error().message, false);
     }
-    auto client =
-        settings
-            ? Client::open({.settings = for_controller(*settings, site_.config.state_save_location),
-                            .context = {.cluster = site_.config.cluster},
-                            .hooks = hooks()})
-            : settings.error();
-    if (client)
-        client_ = std::move(*client);
-    else if (std::exchange(why_no_client_, client.error()).message != client.error().message)
-        log(LogLevel::error,
-            formatted("jobs with a network fail until this is mended: {}", client.error().message));
-    return client_ != nullptr;
+    client_ = std::move(*client);
+    outage_.emplace();
+    restorer_.emplace(client_, config_, comments_);
+    if (!settings_.partitions.empty())
+        check_partitions();
 }
 
-HostHooks Term::hooks() {
+HostHooks ControllerSession::hooks() {
     HostHooks hooks;
     hooks.log = log;
     hooks.list_jobs = []() -> std::optional<std::vector<ListedJob>> {
@@ -75,32 +79,105 @@ HostHooks Term::hooks() {
         log(LogLevel::error, jobs.error().message);
         return std::nullopt;
     };
-    hooks.bad_nodes = [this](const std::vector<BadNode>& nodes) {
-        keeper_.edit([&](DrainBook& book) { book.bad_nodes(nodes); });
-    };
-    hooks.runs_known = [this](const std::vector<RunSummary>& runs) {
-        keeper_.edit([&](DrainBook& book) { book.runs_known(runs); });
-        const std::lock_guard lock(mutex_);
-        journal_known_ = true;
-        owing_nothing_.clear();
-    };
-    hooks.run_changed = [this](const RunSummary& run) {
-        keeper_.edit([&](DrainBook& book) { book.run_changed(run); });
-    };
-    hooks.run_closed = [this](Sluid sluid, std::uint32_t job_id) {
-        keeper_.edit([&](DrainBook& book) { book.run_closed(sluid, job_id); });
-    };
-    hooks.release_nodes = [this](std::uint32_t job_id) {
-        keeper_.edit([&](DrainBook& book) { book.release(job_id); });
-    };
+    hooks.bad_nodes = guarded([this](const auto& nodes) { drainer_.set_bad_nodes(nodes); });
+    hooks.runs_known = guarded([this](const auto& runs) { journal_found(runs); });
+    hooks.run_changed = guarded([this](const RunSummary& run) { holds_.run_changed(run); });
+    hooks.run_closed =
+        guarded([this](Sluid sluid, std::uint32_t job_id) { holds_.run_closed(sluid, job_id); });
+    hooks.supervisor_lost =
+        guarded([this](const std::string& cause, bool passing) { journal_lost(cause, passing); });
     return hooks;
 }
 
-Persistence Term::persistence() {
-    return [this, deadline = std::chrono::steady_clock::now() + longest_silence](int failures) {
-        return std::chrono::steady_clock::now() < deadline &&
-               workers_.pause(std::min<Duration>(failures * 100ms, 2s));
+/// A misspelt name would silently leave its jobs without a setup.
+void ControllerSession::check_partitions() {
+    reads_.ask(list_partitions, [named = settings_.partitions](const auto& known) {
+        for (const std::string& name : named)
+            if (known && std::ranges::count(*known, name) == 0)
+                log(LogLevel::error,
+                    formatted("the partitions setting names {}, but Slurm has no such partition",
+                              in_quotes(name)));
+    });
+}
+
+void ControllerSession::journal_found(std::vector<RunSummary> runs) {
+    outage_.reset();
+    has_seen_journal_ = true;
+    started_without_journal_.clear();
+    holds_.runs_known(runs);
+
+    std::erase_if(runs, [](const RunSummary& run) { return run.state > RunState::up; });
+    if (runs.empty())
+        return stop_awaiting_journal(Journal::known);
+    const auto compare = [this, runs = std::move(runs),
+                          connection = connection_](const auto& jobs) {
+        if (connection != connection_)
+            return;
+        if (jobs)
+            end_stale_runs(runs, *jobs);
+        else
+            log(LogLevel::error, jobs.error().message + "; runs without a job are torn down later");
+        stop_awaiting_journal(Journal::known);
     };
+    reads_.ask(list_running_jobs, guarded(compare));
+}
+
+/// A controller that was killed forgets its last seconds, and the nodes of a start that it has
+/// forgotten look free. No grace is needed: these runs are older than the list.
+void ControllerSession::end_stale_runs(const std::vector<RunSummary>& runs,
+                                       const std::vector<JobRecord>& jobs) {
+    std::unordered_map<std::uint32_t, const JobRecord*> running;
+    for (const JobRecord& job : jobs)
+        running.emplace(job.job_id(), &job);
+    for (RunSummary run : runs) {
+        const auto job = running.find(run.job_id);
+        if (ending_jobs_.contains(run.job_id) ||
+            (job != running.end() && is_run_of(run, *job->second)))
+            continue;
+        JobRecord name;
+        name.set("job_id", run.job_id);
+        name.set("sluid", to_string(run.sluid));
+        if (client_->complete_job(name, note_result_of(run)).mode == CompletionMode::sync)
+            continue;
+        log(LogLevel::info, formatted("JobId={} sluid={} is set up, but Slurm has no such start",
+                                      run.job_id, to_string(run.sluid)));
+        run.state = RunState::tearing_down;
+        holds_.run_changed(run);
+    }
+}
+
+void ControllerSession::journal_lost(const std::string& cause, bool passing) {
+    ++connection_;
+    if (!outage_)
+        holds_.set_journal(Journal::awaited);
+    outage_ = {cause, passing, outage_ ? outage_->began : Clock::now()};
+    if (!passing)
+        stop_awaiting_journal(Journal::unavailable);
+}
+
+void ControllerSession::stop_awaiting_journal(Journal state) {
+    if (holds_.journal() == state)
+        return;
+    for (const End& end : std::exchange(ends_awaiting_journal_, {}))
+        tear_down(end, mode_of(end));
+    holds_.set_journal(state);
+    drainer_.look_again();
+}
+
+void ControllerSession::act_on_holds() {
+    for (bool more = true; more;) {
+        const NodeHolds::Decisions decisions = holds_.take_decisions();
+        drainer_.follow(decisions);
+        for (const std::uint32_t job_id : decisions.admitted)
+            if (const auto start = starts_.find(job_id); start != starts_.end())
+                admit(start->second);
+        for (const auto& [job_id, failure] : decisions.refused)
+            if (const auto start = starts_.find(job_id); start != starts_.end())
+                refuse(start->second, failure);
+        for (const RunSummary& run : decisions.retries)
+            retry(run);
+        more = !decisions.retries.empty();
+    }
 }
 
 } // namespace sluarun::slurm

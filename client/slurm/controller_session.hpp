@@ -2,83 +2,134 @@
 // takes each job from its prolog to its epilog.
 #pragma once
 
-#include "client/client.hpp"
-#include "client/slurm/daemon.hpp"
-#include "client/slurm/node_keeper.hpp"
-#include "client/slurm/requests.hpp"
+#include "client/slurm/comment_restorer.hpp"
+#include "client/slurm/node_drainer.hpp"
 #include "client/slurm/slurmctld.hpp"
-#include "client/slurm/work_queue.hpp"
 
 namespace sluarun::slurm {
 
-struct Site {
-    Slurmctld slurmctld;
-    SlurmConfig config;
-};
-
-class Term {
+class ControllerSession {
 public:
-    explicit Term(const Site& site);
+    /// Must not block, or call the session.
+    using Answer = std::function<void(NoticeId, bool succeeded)>;
 
-    /// Lets go of the journal first. Calls still unanswered stay so: the next controller makes
-    /// them again.
-    ~Term();
+    /// A controller that `has_taken_control` may take the journal from one that hangs.
+    ControllerSession(const SlurmConfig& config, bool has_taken_control, Answer answer);
 
-    // Both run under the controller's locks.
+    /// After `stop`. Lets go of the journal first.
+    ~ControllerSession();
 
-    /// Slurm is answered later.
-    void job_starts(std::uint32_t job_id);
+    /// Once it has been given the calls that Slurm made while it recovered.
+    void begin();
 
-    /// True if Slurm is answered later.
+    /// Nothing is answered or changed after this.
+    void stop();
+
+    // Under the controller's locks. True if `answer` follows.
+    bool job_starts(const JobNotice& notice);
     bool job_ends(const JobNotice& notice);
 
 private:
-    /// Numbers the notices in the order in which Slurm gave them.
-    using Turn = std::uint64_t;
+    using Clock = std::chrono::steady_clock;
+    using Journal = NodeHolds::Journal;
 
     struct Start {
-        bool with_client = false;
+        JobNotice notice;
+        NodeHolds::Turn turn = 0;
+        Clock::time_point began = Clock::now();
+        std::optional<JobRecord> job; // Only in a partition that is managed.
+        bool gets_setup = false;
+        bool has_left_queue = false; // It was admitted or refused.
         bool job_has_ended = false;
     };
     struct End {
         JobNotice notice;
-        Turn turn = 0;
-        bool held = false;
+        bool during_setup = false;
+        NodeHolds::Turn hold = 0;
     };
 
-    /// False if it is worth another try.
-    bool open_client();
+    /// Makes a callback for any thread. `work` runs under the mutex, unless the session is over.
+    template <typename Work>
+    auto guarded(Work work) {
+        return [this, work](auto&&... arguments) {
+            const std::lock_guard lock(mutex_);
+            if (over_)
+                return;
+            work(std::forward<decltype(arguments)>(arguments)...);
+            act_on_holds();
+        };
+    }
+
+    /// The same for `work` on a start, which may have been answered by then.
+    template <typename Work>
+    auto guarded_for(const Start& start, Work work) {
+        return guarded(
+            [this, job_id = start.notice.job_id, id = start.notice.id, work](auto&&... arguments) {
+                if (const auto found = starts_.find(job_id);
+                    found != starts_.end() && found->second.notice.id == id)
+                    work(found->second, std::forward<decltype(arguments)>(arguments)...);
+            });
+    }
+
+    // The journal.
+    void tick();
+    void open_client(const SiteSettings& site);
     HostHooks hooks();
-    Persistence persistence();
-    bool is_over();
+    void check_partitions();
+    void journal_found(std::vector<RunSummary> runs);
+    void end_stale_runs(const std::vector<RunSummary>& runs, const std::vector<JobRecord>& jobs);
+    void journal_lost(const std::string& cause, bool passing);
+    void stop_awaiting_journal(Journal state);
 
-    void set_up(std::uint32_t job_id, Turn turn);
-    Result<> carry_to_nodes(const JobRecord& job, const StartResult& result);
-    Result<> rewrite_comment(std::uint32_t job_id, std::optional<std::string> our_part);
-    void finish_start(std::uint32_t job_id, const Result<>& result, bool may_owe_teardown);
+    void act_on_holds();
 
-    void tear_down(const End& end);
-    CompleteResult without_client(const Result<JobRecord>& job) const;
+    // Prologs.
+    void arrive(Start& start);
+    void admit(Start& start);
+    void refuse(Start& start, const RunSummary& failure);
+    void fail_overdue_setups();
+    void carry_to_nodes(Start& start, const StartResult& result);
+    void finish_start(Start& start, const Result<>& result);
+
+    // Epilogs, and teardowns without one.
+    CompletionMode mode_of(const End& end);
+    void tear_down(const End& end, CompletionMode mode);
+    void request_teardown(const End& end, const Result<JobRecord>& job);
     void finish_end(const End& end, const CompleteResult& result);
+    CompleteCallback note_result_of(const RunSummary& run);
+    void retry(const RunSummary& run);
 
-    const Site& site_;
+    const SlurmConfig& config_;
+    const bool has_taken_control_;
+    const Answer answer_;
 
     std::mutex mutex_; // Never held while waiting for Slurm.
     bool over_ = false;
-    std::unique_ptr<Client> client_; // Null until it could be opened, and once the term is over.
-    Error why_no_client_;
-    std::filesystem::path key_file_;
+    Settings settings_;
+    std::shared_ptr<Client> client_; // Null while sluarun.conf is bad.
+    NodeHolds holds_;
     std::map<std::uint32_t, Start> starts_;
-    Turn last_turn_ = 0;
-    std::set<Turn> untold_ends_;
-    std::condition_variable end_told_;
+    std::multiset<std::uint32_t> ending_jobs_;
+    std::vector<End> ends_awaiting_journal_;
 
-    // Until the journal is known the client must assume that any job has a run. These have none.
-    bool journal_known_ = false;
-    std::set<std::uint32_t> owing_nothing_;
+    struct Outage {
+        std::string cause = "the supervisor has not answered";
+        bool passing = true;
+        Clock::time_point began = Clock::now();
+    };
+    std::optional<Outage> outage_ = Outage{}; // While there is no connection.
+    std::uint64_t connection_ = 0;
 
-    NodeKeeper keeper_;
-    WorkQueue workers_;
+    // Until the journal has been seen any job may have a run, apart from those started since.
+    bool has_seen_journal_ = false;
+    std::set<std::uint32_t> started_without_journal_;
+
+    // Each of these has threads, and may use those before it.
+    CommentWriter comments_;
+    NodeDrainer drainer_{mutex_, holds_};
+    RequestQueue reads_{"sluarun-read"};
+    std::optional<CommentRestorer> restorer_;
+    Threads ticker_{"sluarun-tick", 1};
 };
 
 } // namespace sluarun::slurm

@@ -1,16 +1,13 @@
-// The half of Term that takes a job from its epilog to the release of its nodes.
-#include "client/slurm/admin_comment.hpp"
-#include "client/slurm/term.hpp"
+// The part of ControllerSession that takes a job from its epilog to the release of its nodes.
+#include "client/slurm/controller_session.hpp"
+#include "client/slurm/requests.hpp"
+#include "protocol/managed_jobs.hpp"
 #include "protocol/text.hpp"
 
 namespace sluarun::slurm {
 namespace {
 
-JobRecord only_id(std::uint32_t job_id) {
-    JobRecord job;
-    job.set("job_id", job_id);
-    return job;
-}
+using Scope = NodeHolds::Scope;
 
 /// Leaves out what the setup knew better: a completing job loses its nodes, and a requeued one
 /// already shows its next run.
@@ -24,92 +21,107 @@ JobRecord for_teardown(JobRecord job) {
 
 } // namespace
 
-bool Term::job_ends(const JobNotice& notice) {
+bool ControllerSession::job_ends(const JobNotice& notice) {
     const std::lock_guard lock(mutex_);
-    const auto start = starts_.find(notice.job_id);
-    const bool starting = start != starts_.end();
-    if (starting)
-        start->second.job_has_ended = true;
-
-    CompletionMode mode =
-        client_ ? client_->completion_mode(notice.job_id) : CompletionMode::block_nodes;
-    if (owing_nothing_.erase(notice.job_id) > 0 || (starting && !client_))
-        mode = CompletionMode::sync;
-    // An epilog that is repeated during recovery takes over the hold of the last controller.
-    if ((starting && start->second.with_client) || !site_.slurmctld.in_control())
-        mode = CompletionMode::block_nodes;
-    if (mode == CompletionMode::sync) {
-        if (client_)
-            client_->complete_job(only_id(notice.job_id), [](const CompleteResult&) {});
+    End end{notice};
+    if (const auto found = starts_.find(notice.job_id); found != starts_.end()) {
+        Start& start = found->second;
+        start.job_has_ended = true;
+        end.during_setup = start.gets_setup && start.has_left_queue;
+        if (!end.during_setup)
+            finish_start(start, {});
+    }
+    const bool awaits_journal = holds_.journal() == Journal::awaited;
+    const CompletionMode mode = awaits_journal ? CompletionMode::block_nodes : mode_of(end);
+    if (mode == CompletionMode::sync)
         return false;
-    }
 
-    const End end{notice, ++last_turn_, mode == CompletionMode::block_nodes};
-    if (end.held) {
-        const NodeNames nodes = node_names(notice.nodes);
-        keeper_.edit([&](DrainBook& book) { book.hold(notice.job_id, nodes); });
-        site_.slurmctld.drain(nodes, hold_reason(notice.job_id), site_.config.slurm_user);
-    }
-    untold_ends_.insert(end.turn);
-    workers_.post([this, end] { tear_down(end); });
+    ending_jobs_.insert(notice.job_id);
+    end.hold = holds_.hold_for_end(notice.job_id, notice.nodes, Scope::every_job);
+    if (awaits_journal)
+        ends_awaiting_journal_.push_back(end);
+    else
+        tear_down(end, mode);
     return true;
 }
 
-void Term::tear_down(const End& end) {
-    const std::uint32_t job_id = end.notice.job_id;
-    const auto loaded = load_job(job_id, Detail::without, persistence());
-    JobRecord job = loaded ? for_teardown(*loaded) : only_id(job_id);
+CompletionMode ControllerSession::mode_of(const End& end) {
+    if (end.during_setup)
+        return CompletionMode::block_nodes;
+    if (has_seen_journal_)
+        return client_->completion_mode(end.notice.job_id);
+    const bool may_have_run = started_without_journal_.erase(end.notice.job_id) == 0 &&
+                              manages_partition(settings_, end.notice.partition);
+    return may_have_run ? CompletionMode::block_nodes : CompletionMode::sync;
+}
 
-    const std::lock_guard lock(mutex_);
-    untold_ends_.erase(end.turn);
-    end_told_.notify_all();
-    if (over_)
-        return;
-    if (!client_)
-        return finish_end(end, without_client(loaded));
-    // The owner may have changed it, so it serves only while there is nothing better to go by.
-    if (journal_known_)
-        job.set("network", {});
-    const auto finish = [this, end](const CompleteResult& result) { finish_end(end, result); };
-    const CompletionMode mode = client_->complete_job(std::move(job), finish).mode;
+void ControllerSession::tear_down(const End& end, CompletionMode mode) {
     if (mode == CompletionMode::sync)
-        finish({});
-    else if (mode == CompletionMode::async)
-        keeper_.edit([&](DrainBook& book) { book.release(job_id); });
+        return finish_end(end, {});
+    // The supervisor puts a teardown before a setup only if it hears of that teardown first.
+    if (mode == CompletionMode::async)
+        holds_.set_scope(end.hold, Scope::setups);
+    reads_.ask([job_id = end.notice.job_id] { return load_job(job_id, Detail::whole); },
+               guarded([this, end](const Result<JobRecord>& job) { request_teardown(end, job); }));
 }
 
-/// A run that the job may have stays in the journal, and is torn down later as an orphan.
-CompleteResult Term::without_client(const Result<JobRecord>& job) const {
-    if (job && !job->has_network())
-        return {};
-    return {.code = slurm_error, .drain = true, .message = why_no_client_.message};
+void ControllerSession::request_teardown(const End& end, const Result<JobRecord>& job) {
+    // The owner can change the network, so it serves only while there is nothing better to go by.
+    if (!has_seen_journal_ && job && !manages_network(settings_, *job))
+        return finish_end(end, {});
+    if (!client_ || (!has_seen_journal_ && !job))
+        return finish_end(
+            end,
+            {.code = slurm_error, .drain = settings_.drain_on_failure, .message = outage_->cause});
+
+    JobRecord record = job ? for_teardown(*job) : JobRecord();
+    record.set("job_id", end.notice.job_id);
+    const auto ended = [this, end](const CompleteResult& result) { finish_end(end, result); };
+    const CompletionMode mode = client_->complete_job(std::move(record), guarded(ended)).mode;
+    if (mode == CompletionMode::sync)
+        finish_end(end, {});
+    else if (mode == CompletionMode::async && !end.during_setup)
+        holds_.set_scope(end.hold, Scope::nobody);
 }
 
-void Term::finish_end(const End& end, const CompleteResult& result) {
+void ControllerSession::finish_end(const End& end, const CompleteResult& result) {
     const std::uint32_t job_id = end.notice.job_id;
     // A job that has shrunk was set up on more nodes than it has now.
     const std::string& nodes = result.nodes.empty() ? end.notice.nodes : result.nodes;
-    keeper_.edit([&](DrainBook& book) {
-        if (result.drain)
-            book.teardown_failed({.sluid = result.sluid,
-                                  .job_id = job_id,
-                                  .nodes = nodes,
-                                  .message = result.message});
-        book.release(job_id);
+    if (result.code != slurm_success)
+        log(LogLevel::error,
+            formatted("switch teardown failed for JobId={}: {}", job_id, result.message));
+    if (result.drain)
+        holds_.teardown_failed(
+            {.sluid = result.sluid, .job_id = job_id, .nodes = nodes, .message = result.message},
+            end.hold);
+    holds_.release(end.hold);
+    ending_jobs_.erase(ending_jobs_.find(job_id));
+    act_on_holds();
+    // Until it is answered, a restart repeats the epilog, and so no drain is lost.
+    drainer_.when_drained(result.drain ? node_names(nodes) : NodeNames(),
+                          [this, id = end.notice.id] { answer_(id, true); });
+}
+
+/// The journal's news say the same, unless the request never got there.
+CompleteCallback ControllerSession::note_result_of(const RunSummary& run) {
+    return guarded([this, run, asked = holds_.next_turn()](const CompleteResult& result) {
+        if (result.code == slurm_success)
+            return holds_.run_closed(run.sluid, run.job_id);
+        RunSummary failed = run;
+        failed.message = result.message;
+        holds_.teardown_failed(std::move(failed), asked);
     });
-    const auto answer = [this, job_id, result] {
-        workers_.post([this, job_id, result] {
-            if (result.code != slurm_success)
-                log(LogLevel::error,
-                    formatted("switch teardown failed for JobId={}: {}", job_id, result.message));
-            site_.slurmctld.answer_epilog(job_id);
-        });
-    };
-    // Until it is answered, a restart repeats the epilog, and so no drain or release is lost.
-    if (end.held || result.drain)
-        keeper_.when_settled(node_names(result.drain ? nodes : end.notice.nodes), answer);
+}
+
+void ControllerSession::retry(const RunSummary& run) {
+    log(LogLevel::info, formatted("a job needs the nodes of JobId={}, so its failed teardown is "
+                                  "run again",
+                                  run.job_id));
+    if (client_)
+        client_->retry(run, note_result_of(run));
     else
-        answer();
+        holds_.teardown_failed(run, holds_.next_turn());
 }
 
 } // namespace sluarun::slurm

@@ -1,118 +1,127 @@
-// The half of Term that takes a job from its prolog to its launch.
-#include "client/slurm/admin_comment.hpp"
-#include "client/slurm/seal.hpp"
-#include "client/slurm/term.hpp"
+// The part of ControllerSession that takes a job from its prolog to its launch.
+#include "client/slurm/controller_session.hpp"
+#include "client/slurm/job_start.hpp"
+#include "client/slurm/requests.hpp"
+#include "protocol/managed_jobs.hpp"
 #include "protocol/text.hpp"
 
 namespace sluarun::slurm {
-namespace {
 
-bool has_its_nodes(const JobRecord& job) {
-    const std::int64_t state = job.integer("job_state");
-    const std::int64_t base = state & job_state::base_mask;
-    return (base == job_state::running || base == job_state::suspended) &&
-           (state & job_state::completing) == 0;
-}
-
-bool has_step_function(const ScriptFacts& script) {
-    return std::ranges::any_of(switch_function::steps,
-                               [&](std::string_view name) { return script.defines(name); });
-}
-
-} // namespace
-
-void Term::job_starts(std::uint32_t job_id) {
+bool ControllerSession::job_starts(const JobNotice& notice) {
     const std::lock_guard lock(mutex_);
-    starts_[job_id] = {};
-    workers_.post([this, job_id, turn = ++last_turn_] { set_up(job_id, turn); });
+    // Slurm counts its calls, so the job then waits for this one alone.
+    if (const auto earlier = starts_.find(notice.job_id); earlier != starts_.end())
+        finish_start(earlier->second, {});
+    if (!has_seen_journal_)
+        started_without_journal_.insert(notice.job_id);
+
+    const NodeHolds::Turn turn = holds_.next_turn();
+    const bool may_get_setup = manages_partition(settings_, notice.partition);
+    if (!may_get_setup && holds_.arrive({notice.job_id, notice.nodes, turn}))
+        return false;
+    const Start& start = starts_[notice.job_id] = {notice, turn};
+    const auto loaded = [this](Start& loading, Result<JobRecord> job) {
+        if (!job)
+            return finish_start(loading, job.error());
+        loading.job = std::move(*job);
+        arrive(loading);
+    };
+    if (may_get_setup)
+        reads_.ask([job_id = notice.job_id] { return load_job(job_id, Detail::with_resources); },
+                   guarded_for(start, loaded));
+    act_on_holds();
+    return true;
 }
 
-void Term::set_up(std::uint32_t job_id, Turn turn) {
-    auto job = load_job(job_id, Detail::with, persistence());
-    if (!job)
-        return finish_start(job_id, job.error(), true);
+void ControllerSession::arrive(Start& start) {
+    const JobRecord& job = *start.job;
     // Slurm calls the prolog from a thread of its own, so even the epilog can come first.
-    if (!has_its_nodes(*job)) {
-        std::unique_lock lock(mutex_);
-        starts_[job_id].job_has_ended = true;
-        lock.unlock();
-        return finish_start(job_id, {}, true);
-    }
-    if (!job->has_network())
-        return finish_start(job_id, carry_to_nodes(*job, {}), false);
+    if (!has_its_nodes(job.integer("job_state")))
+        return finish_start(start, {});
+    start.gets_setup = manages(settings_, job);
+    if (holds_.arrive({job.job_id(), std::string(job.text("nodes")), start.turn, start.gets_setup}))
+        admit(start);
+}
 
-    // The supervisor can put a teardown before this setup only if it hears of that one first.
-    std::unique_lock lock(mutex_);
-    end_told_.wait(
-        lock, [&] { return !client_ || untold_ends_.empty() || *untold_ends_.begin() > turn; });
-    if (!client_ || starts_[job_id].job_has_ended) {
-        const Error obstacle = client_ ? Error{"it could not be started"} : why_no_client_;
-        lock.unlock();
-        return finish_start(job_id, obstacle, false);
-    }
-    starts_[job_id].with_client = true;
-    client_->start_job(as_scripts_see(*job), [this, job = *job](const StartResult& result) {
-        workers_.post([this, job, result] {
-            if (result.code == slurm_success)
-                finish_start(job.job_id(), carry_to_nodes(job, result), true);
-            else
-                finish_start(job.job_id(), Error{result.message}, result.teardown_needed);
-        });
-        // Whatever becomes of the job now, its epilog follows and asks for the teardown.
-        return Disposition::kept;
+void ControllerSession::admit(Start& start) {
+    start.has_left_queue = true;
+    if (!start.gets_setup)
+        return carry_to_nodes(start, {});
+    const auto ended = guarded_for(start, [this](Start& begun, const StartResult& result) {
+        if (result.code != slurm_success)
+            finish_start(begun, Error{result.message});
+        else
+            carry_to_nodes(begun, result);
     });
+    const Ticket ticket =
+        client_->start_job(as_scripts_see(*start.job), [ended](const StartResult& result) {
+            ended(result);
+            // Whatever becomes of the job now, its epilog follows and asks for the teardown.
+            return Disposition::kept;
+        });
+    if (ticket == Ticket::none) // The settings were mended meanwhile, and now leave it out.
+        finish_start(start, {});
 }
 
-/// Leaves in AdminComment what this run's steps need, and nothing of an earlier run's.
-Result<> Term::carry_to_nodes(const JobRecord& job, const StartResult& result) {
-    std::unique_lock lock(mutex_);
-    const auto script = client_ && result.jobinfo ? client_->script_facts() : std::nullopt;
-    const std::filesystem::path key_file = key_file_;
-    lock.unlock();
+void ControllerSession::refuse(Start& start, const RunSummary& failure) {
+    start.has_left_queue = true;
+    start.gets_setup = false;
+    const std::string cause = formatted("not started, since a node is not ready ({})",
+                                        teardown_reason(failure.job_id, failure.message));
+    const auto told = guarded_for(start, [this, cause](Start& refused, bool has_nodes) {
+        finish_start(refused, has_nodes ? Error{cause} : Result<>());
+    });
+    // Or Slurm might give it the same nodes again.
+    drainer_.when_drained(node_names(failure.nodes),
+                          [this, job_id = start.notice.job_id, cause, told] {
+                              comments_.explain_refusal(job_id, cause, told);
+                          });
+}
 
-    if (!result.jobinfo || (script && !has_step_function(*script))) {
-        if (!AdminComment::parse(job.text("admin_comment")).our_part)
-            return {};
-        return rewrite_comment(job.job_id(), std::nullopt);
+void ControllerSession::fail_overdue_setups() {
+    for (auto next = starts_.begin(); next != starts_.end();) {
+        Start& start = next++->second;
+        if (!start.gets_setup || start.has_left_queue)
+            continue;
+        if (!outage_->passing)
+            finish_start(start, Error{outage_->cause});
+        else if (Clock::now() - std::max(start.began, outage_->began) > settings_.queue_timeout)
+            finish_start(start,
+                         Error{formatted("not run within queue-timeout ({} s): {}",
+                                         to_seconds(settings_.queue_timeout), outage_->cause)});
     }
-    const auto key = SealingKey::load(key_file, site_.config.slurm_user);
-    if (!key)
-        return key.error();
-    auto sealed =
-        key->seal({result.sluid, *result.jobinfo}, run_identity(site_.config.cluster, job));
-    if (!sealed)
-        return sealed.error();
-    return rewrite_comment(job.job_id(), std::move(*sealed));
 }
 
-Result<> Term::rewrite_comment(std::uint32_t job_id, std::optional<std::string> our_part) {
-    // The site's PrologSlurmctld, or the script, may have written there during the setup.
-    const auto job = load_job(job_id, Detail::without, persistence());
-    if (!job)
-        return job.error();
-    if (!has_its_nodes(*job) || is_over())
-        return {};
-    AdminComment comment = AdminComment::parse(job->text("admin_comment"));
-    comment.our_part = std::move(our_part);
-    return set_admin_comment(job_id, comment.text(), persistence());
+/// Leaves in AdminComment what this start's steps need, and nothing of an earlier one's.
+void ControllerSession::carry_to_nodes(Start& start, const StartResult& result) {
+    if (!start.job || start.job_has_ended)
+        return finish_start(start, {});
+    const auto script = start.gets_setup ? client_->script_facts() : ScriptFacts();
+    std::optional<CommentPart> part;
+    if (!script || has_step_function(*script)) {
+        auto made = part_for_steps(*start.job, result.sluid, result.jobinfo, settings_, config_);
+        if (!made)
+            return finish_start(start, made.error());
+        part = std::move(*made);
+    }
+    if (!part && !AdminComment::of(*start.job).our_part)
+        return finish_start(start, {});
+    const auto written = [this, is_needed = part.has_value()](Start& told, const Result<>& done) {
+        finish_start(told, is_needed ? done : Result<>());
+    };
+    comments_.write(*start.job, std::move(part), guarded_for(start, written));
 }
 
-void Term::finish_start(std::uint32_t job_id, const Result<>& result, bool may_owe_teardown) {
-    std::unique_lock lock(mutex_);
-    if (over_)
-        return;
-    const bool ended = starts_[job_id].job_has_ended;
-    starts_.erase(job_id);
-    if (!may_owe_teardown && !ended && !journal_known_)
-        owing_nothing_.insert(job_id);
-    lock.unlock();
-
+void ControllerSession::finish_start(Start& start, const Result<>& result) {
+    const std::uint32_t job_id = start.notice.job_id;
     if (!result)
-        log(ended ? LogLevel::info : LogLevel::error,
+        log(start.job_has_ended ? LogLevel::info : LogLevel::error,
             formatted("switch setup failed for JobId={}{}: {}", job_id,
-                      ended ? ", which had already ended" : "", result.error().message));
-    // Slurm answers a failure with a requeue, even of a job that its owner has cancelled.
-    site_.slurmctld.answer_prolog(job_id, result || ended);
+                      start.job_has_ended ? ", which had already ended" : "",
+                      result.error().message));
+    answer_(start.notice.id, static_cast<bool>(result));
+    holds_.leave(job_id);
+    starts_.erase(job_id);
 }
 
 } // namespace sluarun::slurm

@@ -27,16 +27,13 @@ void log(LogLevel level, std::string_view line) {
 
 Result<Daemon> this_daemon() {
     constexpr std::array names{"slurmctld", "slurmd", "slurmstepd"}; // As in Daemon.
+    constexpr std::uint32_t bit_of_slurmctld = 1U << 3;              // The other two follow.
     for (std::size_t index = 0; index < names.size(); ++index) {
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
-        constexpr std::uint32_t bit_of_slurmctld = 1U << 3; // The other two follow.
-        const auto ask = daemon_symbol<bool(std::uint32_t)>("run_in_daemon");
-        const bool is_this = ask && (*ask)(bit_of_slurmctld << index);
-#else
-        const auto ask = daemon_symbol<bool()>(formatted("running_in_{}", names[index]).c_str());
-        const bool is_this = ask && (*ask)();
-#endif
-        if (is_this)
+        const auto by_bit = daemon_symbol<bool(std::uint32_t)>("run_in_daemon");
+        const auto by_name =
+            daemon_symbol<bool()>(formatted("running_in_{}", names[index]).c_str());
+        if (release::has_daemon_bits ? by_bit && by_bit(bit_of_slurmctld << index)
+                                     : by_name && by_name())
             return static_cast<Daemon>(index);
     }
     return Error{"cannot tell whether this is slurmctld, slurmd or slurmstepd"};
@@ -52,13 +49,12 @@ SlurmConfig SlurmConfig::current() {
             .state_save_location = text_of(slurm_conf.state_save_location),
             .spool_pattern = text_of(slurm_conf.slurmd_spooldir),
             .process_tracker = text_of(slurm_conf.proctrack_type),
-            .plugin_folders = text_of(slurm_conf.plugindir),
-            .prep_plugins = text_of(slurm_conf.prep_plugins),
+            .has_backup = slurm_conf.control_cnt > 1,
             .defers_scheduling =
                 ::strcasestr(text_of(slurm_conf.sched_params).c_str(), "defer") != nullptr};
 }
 
-Result<Settings> site_settings(const SlurmConfig& config) {
+SiteSettings site_settings(const SlurmConfig& config) {
     if (config.folder.empty())
         return find_settings({"/etc/sluarun"});
     return find_settings({config.folder, "/etc/sluarun"});

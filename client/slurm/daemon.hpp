@@ -1,7 +1,7 @@
 // The Slurm daemon that has loaded us: its log and its configuration.
 #pragma once
 
-#include "protocol/settings.hpp"
+#include "client/slurm/site_settings.hpp"
 
 #include <dlfcn.h>
 #include <sys/types.h>
@@ -22,15 +22,14 @@ struct SlurmConfig {
     std::string state_save_location;
     std::string spool_pattern;
     std::string process_tracker;
-    std::string plugin_folders;
-    std::string prep_plugins;
+    bool has_backup = false;
     bool defers_scheduling = false;
 
     /// Not while the daemon may be rereading the file.
     static SlurmConfig current();
 };
 
-Result<Settings> site_settings(const SlurmConfig& config);
+SiteSettings site_settings(const SlurmConfig& config);
 
 /// Null if the daemon has no such symbol. Linking to one that only some daemons have would keep
 /// the others from loading us.

@@ -1,83 +1,92 @@
-#include "client/slurm/drain_book.hpp"
+#include "client/slurm/drain_state.hpp"
 
-#include "protocol/hostlist.hpp"
+#include <algorithm>
 
 namespace sluarun::slurm {
+namespace {
 
-NodeNames node_names(std::string_view expression) {
-    auto names = expand_hostlist(expression);
-    return names ? std::move(*names) : NodeNames();
+using Action = NodeChange::Action;
+
+bool has_any(const std::set<std::string>& set, const NodeNames& nodes) {
+    return std::ranges::any_of(nodes, [&](const std::string& node) { return set.contains(node); });
 }
 
-void DrainBook::hold(std::uint32_t job_id, NodeNames nodes) {
-    ++revision_;
-    for (const std::string& node : nodes)
-        claimed_[node] = revision_;
-    holds_[job_id] = std::move(nodes);
+/// Slurm may keep a reason after an undrain. A later drain replaces the first of these, and would
+/// not replace ours.
+std::string reason_to_leave(const NodeState& node) {
+    return std::string(!node.down || node.unresponsive ? not_responding
+                                                       : "Went down while drained");
 }
 
-void DrainBook::release(std::uint32_t job_id) {
-    revision_ += holds_.erase(job_id);
+} // namespace
+
+bool DrainState::teardown_failed_on(const NodeNames& nodes) {
+    due_.insert(nodes.begin(), nodes.end());
+    return !nodes.empty();
 }
 
-void DrainBook::teardown_failed(const RunSummary& run) {
-    note_failure(run, true);
+bool DrainState::hold_released_on(const NodeNames& nodes) const {
+    return has_any(ours_, nodes);
 }
 
-void DrainBook::runs_known(const std::vector<RunSummary>& runs) {
-    // What had failed before this book was opened was marked then.
-    const bool reconnected = runs_.has_value();
-    runs_.emplace();
-    for (const RunSummary& run : runs) {
-        const RunKey key(run.job_id, run.sluid);
-        runs_->emplace(key, run);
-        if (run.state == RunState::failed && !failures_.contains(key))
-            note_failure(run, reconnected);
-    }
-    ++revision_;
-}
-
-void DrainBook::run_changed(const RunSummary& run) {
-    if (runs_)
-        runs_->insert_or_assign({run.job_id, run.sluid}, run);
-    if (run.state == RunState::failed)
-        note_failure(run, true);
-    if (awaited_jobs_.contains(run.job_id))
-        ++revision_;
-}
-
-void DrainBook::run_closed(Sluid sluid, std::uint32_t job_id) {
-    if (runs_)
-        runs_->erase({job_id, sluid});
-    if (awaited_jobs_.contains(job_id))
-        ++revision_;
-}
-
-void DrainBook::bad_nodes(const std::vector<BadNode>& nodes) {
-    if (!bad_nodes_ || !bad_nodes_->empty() || !nodes.empty())
-        ++revision_;
+bool DrainState::set_bad_nodes(const std::vector<BadNode>& nodes) {
+    const bool was_clear = bad_nodes_ && bad_nodes_->empty();
     bad_nodes_.emplace();
     for (const BadNode& node : nodes)
         bad_nodes_->emplace(node.name, inventory_reason(node.reason));
+    return !was_clear || !nodes.empty();
 }
 
-void DrainBook::note_failure(const RunSummary& run, bool is_news) {
-    if (!drain_on_failure_)
+bool DrainState::is_due_on(const NodeNames& nodes) const {
+    return has_any(due_, nodes);
+}
+
+DrainPlan DrainState::plan(const std::vector<NodeState>& nodes, const NodeHolds& holds) {
+    const std::set<std::string> due = std::exchange(due_, {});
+    ours_.clear();
+    DrainPlan plan;
+    for (const NodeState& node : nodes)
+        plan_for(node, holds, due.contains(node.name), plan);
+    return plan;
+}
+
+void DrainState::plan_for(const NodeState& node, const NodeHolds& holds, bool is_due,
+                          DrainPlan& plan) {
+    const DrainCause cause = cause_of(node.reason);
+    const bool is_ours =
+        node.drained && (cause == DrainCause::teardown || cause == DrainCause::inventory);
+    if (!is_ours && (node.drained || (node.down && cause == DrainCause::foreign)))
         return;
-    Failure& failure = failures_[{run.job_id, run.sluid}];
-    failure.reason = teardown_reason(run.job_id, run.message);
-    failure.nodes = node_names(run.nodes);
-    if (is_news)
-        failure.unmarked.insert(failure.nodes.begin(), failure.nodes.end());
-    ++revision_;
-}
 
-std::vector<const RunSummary*> DrainBook::open_runs_of(std::uint32_t job_id) const {
-    std::vector<const RunSummary*> found;
-    for (auto run = runs_->lower_bound({job_id, Sluid::none});
-         run != runs_->end() && run->second.job_id == job_id; ++run)
-        found.push_back(&run->second);
-    return found;
+    const RunSummary* failure = is_due || is_ours ? holds.failure_on(node.name) : nullptr;
+    const bool is_bad = bad_nodes_ && bad_nodes_->contains(node.name);
+    const std::string wanted = failure  ? teardown_reason(failure->job_id, failure->message)
+                               : is_bad ? bad_nodes_->at(node.name)
+                                        : "";
+    if (is_ours || !wanted.empty())
+        ours_.insert(node.name);
+    if (failure && !is_ours)
+        due_.insert(node.name); // Until it has been seen drained.
+
+    if (wanted.empty()) {
+        const bool may_stand =
+            cause == DrainCause::inventory
+                ? !bad_nodes_
+                : holds.journal() != NodeHolds::Journal::known || holds.is_held(node.name);
+        if (is_ours && !may_stand && node.pinned)
+            plan.awaits_boot = true;
+        else if (is_ours && !may_stand)
+            plan.changes[{Action::undrain, reason_to_leave(node)}].push_back(node.name);
+    } else if (is_ours && node.reason.starts_with(wanted)) {
+        return;
+    } else if (node.powering_up) {
+        plan.awaits_boot = true;
+    } else if (node.completing && !is_ours && !is_bad) {
+        // Slurm ignores a failed Epilog on a drained node, which we would later return.
+        plan.awaits_epilog = true;
+    } else {
+        plan.changes[{Action::drain, wanted}].push_back(node.name);
+    }
 }
 
 } // namespace sluarun::slurm

@@ -1,22 +1,14 @@
-// Which nodes we want out of service and why, and what must change in Slurm to make it so. Pure.
+// Which nodes a failure takes out of service, and what must change in Slurm to make it so. Pure.
 //
-// A drain is ours to undo only while it carries our reason. Holds are enforced for as long as they
-// last; a failure is marked once, so that an admin can overrule it by resuming the node.
+// A drain is ours to undo only while it carries our reason. Each failed teardown drains its nodes
+// once: if something clears the drain, NodeHolds still keeps them closed.
 #pragma once
 
 #include "client/slurm/drain_reason.hpp"
+#include "client/slurm/node_holds.hpp"
 #include "protocol/reconcile.hpp"
-#include "protocol/run.hpp"
-
-#include <map>
-#include <set>
 
 namespace sluarun::slurm {
-
-using NodeNames = std::vector<std::string>;
-
-/// Empty unless `expression` is a hostlist.
-NodeNames node_names(std::string_view expression);
 
 /// A node as Slurm lists it.
 struct NodeState {
@@ -26,7 +18,8 @@ struct NodeState {
     bool down = false;
     bool unresponsive = false;
     bool completing = false;
-    bool pinned = false; // Slurm needs the drain for now, as for a reboot.
+    bool powering_up = false; // For a job, which a drain would requeue.
+    bool pinned = false;      // Slurm needs the drain for now, as for a reboot.
 };
 
 struct NodeChange {
@@ -40,58 +33,29 @@ struct NodeChange {
 
 struct DrainPlan {
     std::map<NodeChange, NodeNames> changes;
-    std::set<std::string> unsettled; // Nodes that a later plan has to see again.
-    bool watchful = false;           // Something lasts that can go wrong without our being told.
+    bool awaits_epilog = false;
+    bool awaits_boot = false;
 };
 
-class DrainBook {
+class DrainState {
 public:
-    /// Rises whenever a new plan is due.
-    using Revision = std::uint64_t;
+    // Each says whether a new plan is due.
+    bool teardown_failed_on(const NodeNames& nodes);
+    bool hold_released_on(const NodeNames& nodes) const;
+    bool set_bad_nodes(const std::vector<BadNode>& nodes);
 
-    void set_drain_on_failure(bool drains) { drain_on_failure_ = drains; }
+    /// Whether a failed teardown has yet to drain any of these.
+    bool is_due_on(const NodeNames& nodes) const;
 
-    Revision revision() const { return revision_; }
-
-    void hold(std::uint32_t job_id, NodeNames nodes);
-    void release(std::uint32_t job_id);
-
-    /// Stands while the run is open. Without a sluid: while any run of the job is.
-    void teardown_failed(const RunSummary& run);
-
-    // The journal's news.
-    void runs_known(const std::vector<RunSummary>& runs);
-    void run_changed(const RunSummary& run);
-    void run_closed(Sluid sluid, std::uint32_t job_id);
-
-    /// Replaces the previous report.
-    void bad_nodes(const std::vector<BadNode>& nodes);
-
-    /// `nodes` are all of Slurm's, listed after revision `seen`.
-    DrainPlan plan(const std::vector<NodeState>& nodes, Revision seen);
+    /// `nodes` are all of Slurm's.
+    DrainPlan plan(const std::vector<NodeState>& nodes, const NodeHolds& holds);
 
 private:
-    using RunKey = std::pair<std::uint32_t, Sluid>;
-    struct Failure {
-        std::string reason;
-        NodeNames nodes;
-        std::set<std::string> unmarked; // Those of its nodes not yet seen drained for it.
-    };
-    class Planner;
+    void plan_for(const NodeState& node, const NodeHolds& holds, bool is_due, DrainPlan& plan);
 
-    void note_failure(const RunSummary& run, bool is_news);
-    std::vector<const RunSummary*> open_runs_of(std::uint32_t job_id) const;
-
-    bool drain_on_failure_ = true;
-    Revision revision_ = 1;
-    std::map<std::uint32_t, NodeNames> holds_;
-    std::map<std::string, Revision> claimed_; // Nodes that may still bear a hold from this book.
-    std::map<RunKey, Failure> failures_;
-    std::optional<std::map<RunKey, RunSummary>> runs_;
-    std::optional<std::map<std::string, std::string>> bad_nodes_;
-
-    // The jobs whose runs the last plan depended on. Other runs come and go without a new plan.
-    std::set<std::uint32_t> awaited_jobs_;
+    std::set<std::string> due_;
+    std::set<std::string> ours_; // Drained by us, as of the last plan.
+    std::optional<std::map<std::string, std::string>> bad_nodes_; // With their reasons.
 };
 
 } // namespace sluarun::slurm

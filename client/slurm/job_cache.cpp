@@ -6,25 +6,20 @@
 #include "protocol/text.hpp"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <fstream>
 
 namespace sluarun::slurm {
 namespace {
 
-std::string cache_path(std::string_view spool_pattern, std::string_view node, std::string_view host,
-                       std::string_view job) {
-    std::string spool(spool_pattern);
-    for (const auto& [mark, name] : {std::pair("%n", node), std::pair("%h", host)})
-        if (const std::size_t place = spool.find(mark); place != std::string::npos)
-            spool.replace(place, 2, name);
-    return formatted("{}/sluarun.{}.{}", spool, node, job);
-}
+namespace fs = std::filesystem;
+using Clock = fs::file_time_type::clock;
 
-Result<JobRecord> read_copy(const std::filesystem::path& file) {
+// A job's owner can give a step any tag, so this bounds how long an old one is of use.
+constexpr std::chrono::minutes lifetime{5};
+
+Result<JobRecord> read_copy(const fs::path& file) {
     const auto bytes = read_file(file, max_message_bytes);
     const auto fields = bytes ? unpack(*bytes) : bytes.error();
     return fields ? JobRecord::from_value(*fields) : fields.error();
@@ -32,37 +27,55 @@ Result<JobRecord> read_copy(const std::filesystem::path& file) {
 
 } // namespace
 
-JobCache::JobCache(std::string_view spool_pattern, std::string_view node, std::string_view host,
-                   std::uint32_t job_id)
-    : file_(cache_path(spool_pattern, node, host, std::to_string(job_id))) {}
+std::string tag_of(const JobRecord& job) {
+    const auto packed = pack(job.to_value());
+    return formatted("{:016x}", std::hash<std::string>()(packed ? *packed : job.bytes()));
+}
 
-Result<JobRecord> JobCache::get(std::int64_t least_restart_count,
+JobCache::JobCache(fs::path spool, std::string node)
+    : spool_(std::move(spool)), prefix_("sluarun." + std::move(node)) {}
+
+fs::path JobCache::file_of(std::uint32_t job_id) const {
+    return spool_ / formatted("{}.{}", prefix_, job_id);
+}
+
+Result<JobRecord> JobCache::get(std::uint32_t job_id, std::string_view tag,
                                 const std::function<Result<JobRecord>()>& fetch) const {
-    const Descriptor turn(::open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
+    const auto asked = Clock::now();
+    const fs::path file = file_of(job_id);
+    const Descriptor turn(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
     if (!turn)
         return fetch();
     while (::flock(turn.get(), LOCK_EX) != 0 && errno == EINTR) {
     }
-    if (auto copy = read_copy(file_); copy && copy->integer("restart_cnt") >= least_restart_count)
+    std::error_code ignored;
+    const auto made = fs::last_write_time(file, ignored);
+    if (auto copy = read_copy(file);
+        copy && made <= Clock::now() &&
+        (made > asked || (made > asked - lifetime && tag == tag_of(*copy))))
         return copy;
     auto job = fetch();
-    // A copy that a full disk has cut short does not unpack, and is fetched again.
+    // A copy that a full disk has cut short does not unpack, and is fetched again. One that the
+    // job's epilog has removed meanwhile stays removed.
     if (const auto packed = job ? pack(job->to_value()) : job.error())
-        std::ofstream(file_, std::ios::binary) << *packed;
+        std::ofstream(formatted("/proc/self/fd/{}", turn.get()), std::ios::binary) << *packed;
     return job;
 }
 
-void JobCache::remove() const {
-    ::unlink(file_.c_str());
+void JobCache::remove(std::uint32_t job_id) const {
+    ::unlink(file_of(job_id).c_str());
+    remove_older_than(Clock::now() - lifetime);
 }
 
-void JobCache::remove_all(std::string_view spool_pattern, std::string_view host) {
-    glob_t found{};
-    if (::glob(cache_path(spool_pattern, "*", host, "[0-9]*").c_str(), GLOB_NOSORT, nullptr,
-               &found) == 0)
-        for (std::size_t index = 0; index < found.gl_pathc; ++index)
-            ::unlink(found.gl_pathv[index]);
-    ::globfree(&found);
+void JobCache::remove_all() const {
+    remove_older_than(fs::file_time_type::max());
+}
+
+void JobCache::remove_older_than(fs::file_time_type time) const {
+    std::error_code ignored;
+    for (fs::directory_iterator entry(spool_, ignored), end; entry != end; entry.increment(ignored))
+        if (entry->path().stem() == prefix_ && entry->last_write_time(ignored) < time)
+            ::unlink(entry->path().c_str());
 }
 
 } // namespace sluarun::slurm

@@ -1,4 +1,8 @@
-// A node's copy of a job's record, so that only the job's first step there asks the controller.
+// A node's copy of a job's record, so that not every step there asks the controller.
+//
+// A node cannot see which start of a job a step belongs to: a controller that was killed may start
+// the job again with nothing changed that reaches us. So the batch step always asks, and hands the
+// tag of the answer to the job's other steps in their environment.
 #pragma once
 
 #include "protocol/job_record.hpp"
@@ -8,24 +12,29 @@
 
 namespace sluarun::slurm {
 
+std::string tag_of(const JobRecord& job);
+
 class JobCache {
 public:
-    /// `spool_pattern` is SlurmdSpoolDir, which may hold %n and %h.
-    JobCache(std::string_view spool_pattern, std::string_view node, std::string_view host,
-             std::uint32_t job_id);
+    /// Several nodes may share one `spool`.
+    JobCache(std::filesystem::path spool, std::string node);
 
-    /// The copy, unless it is older than `least_restart_count`; else what `fetch` gives, which is
-    /// kept if it can be. Steps that start together take turns, so that only one fetches.
-    Result<JobRecord> get(std::int64_t least_restart_count,
+    /// The copy, if it has this `tag` and is not old, or was made while we waited for it. Else
+    /// what `fetch` gives, which is kept if it can be. Steps that start together take turns.
+    Result<JobRecord> get(std::uint32_t job_id, std::string_view tag,
                           const std::function<Result<JobRecord>()>& fetch) const;
 
-    void remove() const;
+    /// Also removes the old copies, of jobs whose ends this node may have missed.
+    void remove(std::uint32_t job_id) const;
 
-    /// Removes the copies of all jobs, whose ends a stopped slurmd may have missed.
-    static void remove_all(std::string_view spool_pattern, std::string_view host);
+    void remove_all() const;
 
 private:
-    std::filesystem::path file_;
+    std::filesystem::path file_of(std::uint32_t job_id) const;
+    void remove_older_than(std::filesystem::file_time_type time) const;
+
+    std::filesystem::path spool_;
+    std::string prefix_;
 };
 
 } // namespace sluarun::slurm

@@ -13,9 +13,10 @@ Value value_of(Number number) {
     return number;
 }
 
+#define COPY(field) record.set(#field, value_of(job.field));
+
 /// The fields that have the same name and meaning for Slurm and for scripts.
 void copy_namesakes(JobRecord& record, const job_info_t& job) {
-#define COPY(field) record.set(#field, value_of(job.field));
     // clang-format off
     COPY(account) COPY(accrue_time) COPY(admin_comment) COPY(alloc_node) COPY(alloc_sid)
     COPY(array_job_id) COPY(array_max_tasks) COPY(array_task_id) COPY(array_task_str) COPY(assoc_id)
@@ -42,7 +43,6 @@ void copy_namesakes(JobRecord& record, const job_info_t& job) {
     COPY(tres_per_job) COPY(tres_per_node) COPY(tres_per_socket) COPY(tres_per_task)
     COPY(tres_req_str) COPY(user_id) COPY(user_name) COPY(wait4switch) COPY(wckey) COPY(work_dir)
     // clang-format on
-#undef COPY
 }
 
 } // namespace
@@ -67,6 +67,18 @@ JobRecord record_of(const job_info_t& job) {
         record.set("gres_detail_str", std::move(details));
     return record;
 }
+
+JobRecord brief_of(const job_info_t& job) {
+    JobRecord record;
+    record.set("job_id", release::job_id(job));
+    // clang-format off
+    COPY(admin_comment) COPY(batch_flag) COPY(job_state) COPY(network) COPY(nodes) COPY(partition)
+    COPY(restart_cnt) COPY(start_time) COPY(submit_time) COPY(user_id)
+        // clang-format on
+        return record;
+}
+
+#undef COPY
 
 ListedJob listing_of(const job_info_t& job) {
     return {release::job_id(job), job.job_state, job.restart_cnt, release::sluid(job)};

@@ -7,6 +7,7 @@
 namespace sluarun::slurm {
 
 JobRecord record_of(const job_info_t& job);
+JobRecord brief_of(const job_info_t& job);
 ListedJob listing_of(const job_info_t& job);
 
 } // namespace sluarun::slurm

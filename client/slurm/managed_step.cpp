@@ -1,7 +1,7 @@
 #include "client/slurm/managed_step.hpp"
 
 #include "client/slurm/drain_reason.hpp"
-#include "client/slurm/site_settings.hpp"
+#include "client/slurm/node_script.hpp"
 #include "client/slurm/step_cgroup.hpp"
 #include "client/slurm/this_node.hpp"
 #include "protocol/text.hpp"
@@ -45,13 +45,11 @@ Result<> ManagedStep::preinit() {
 Result<> ManagedStep::init(const std::function<void(const Environment&)>& apply) {
     if (kind_ != StepKind::normal) {
         const Result<> started = start_runner();
-        const auto script = started ? client_->inspect() : started.error();
-        if (!script || !script->facts.affirms(switch_function::setup_special_steps))
+        const auto script = started ? client_->serving_script() : started.error();
+        if (!script || !script->affirms(switch_function::setup_special_steps)) {
             client_.reset();
-        if (!script)
-            return script.error();
-        if (!client_)
-            return verdict("loading the script", script->outcome);
+            return script ? Result<>() : script.error();
+        }
     }
     const Outcome outcome = call(switch_function::step_init);
     apply(step_environment(outcome));
@@ -85,16 +83,9 @@ Result<> ManagedStep::start_runner() {
     std::optional<OutsideStepCgroup> outside;
     if (config_.process_tracker == "proctrack/cgroup")
         runner_outlives_tasks_ = static_cast<bool>(outside.emplace());
-    auto client = Client::open({.settings = for_step(job_.settings),
-                                .context = {.cluster = config_.cluster},
-                                .hooks = {.log = log},
-                                .mirror_runs = false,
-                                .directory = "/", // Lua looks for modules there, as root.
-                                .detached = true});
+    auto client = open_node_client(config_, job_.settings);
     if (!client)
         return client.error();
-    if (const auto connected = (*client)->wait_until_connected(); !connected)
-        return connected.error();
     client_ = std::move(*client);
     resident_ = client_->new_resident();
     return {};

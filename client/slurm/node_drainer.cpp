@@ -1,4 +1,4 @@
-#include "client/slurm/node_keeper.hpp"
+#include "client/slurm/node_drainer.hpp"
 
 #include "client/slurm/daemon.hpp"
 #include "client/slurm/requests.hpp"
@@ -9,15 +9,12 @@ namespace sluarun::slurm {
 namespace {
 
 using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
-// A node is mostly unsettled for as long as its Epilog runs, be that milliseconds or minutes.
-constexpr Duration shortest_unsettled = 10ms;
-constexpr Duration longest_unsettled = 250ms;
-constexpr Duration after_failure = 1s;
-constexpr Duration while_watchful = 5s;
+constexpr Duration longest_wait = 5s;
 
 /// Every round lists all nodes, so on a large cluster rounds must leave the controller time for
-/// other work. Edits that come meanwhile share the next one.
+/// other work. News that comes meanwhile shares the next one.
 Duration rest_after(Duration round) {
     return std::min<Duration>(3 * round, 1s);
 }
@@ -32,96 +29,87 @@ auto unlocked(std::unique_lock<std::mutex>& lock, Work work) {
 
 } // namespace
 
-NodeKeeper::NodeKeeper() : thread_([this] { keep(); }) {}
+NodeDrainer::NodeDrainer(std::mutex& mutex, const NodeHolds& holds)
+    : mutex_(mutex), holds_(holds), thread_([this] { keep(); }) {}
 
-NodeKeeper::~NodeKeeper() {
-    stop();
+NodeDrainer::~NodeDrainer() {
     thread_.join();
 }
 
-void NodeKeeper::edit(const std::function<void(DrainBook&)>& change) {
-    const std::lock_guard lock(mutex_);
-    change(book_);
-    if (book_.revision() > planned_)
-        wake_.notify_one();
+void NodeDrainer::follow(const NodeHolds::Decisions& decisions) {
+    wake_if(state_.teardown_failed_on(decisions.failed_nodes));
+    wake_if(state_.hold_released_on(decisions.released_nodes));
 }
 
-void NodeKeeper::when_settled(NodeNames nodes, std::function<void()> done) {
-    const std::lock_guard lock(mutex_);
-    waiters_.push_back({book_.revision(), std::move(nodes), std::move(done)});
-    has_new_waiter_ = true;
-    wake_.notify_one();
+void NodeDrainer::set_bad_nodes(const std::vector<BadNode>& nodes) {
+    wake_if(state_.set_bad_nodes(nodes));
 }
 
-void NodeKeeper::stop() {
-    const std::lock_guard lock(mutex_);
+void NodeDrainer::when_drained(NodeNames nodes, std::function<void()> done) {
+    if (!state_.is_due_on(nodes))
+        return done();
+    waiters_.push_back({std::move(nodes), Clock::now() + longest_wait, std::move(done)});
+}
+
+void NodeDrainer::stop() {
     stopped_ = true;
     wake_.notify_one();
 }
 
-void NodeKeeper::keep() {
-    const auto is_due = [this] {
-        return stopped_ || has_new_waiter_ || book_.revision() > planned_;
-    };
+void NodeDrainer::wake_if(bool plan_is_due) {
+    has_news_ = has_news_ || plan_is_due;
+    if (plan_is_due)
+        wake_.notify_one();
+}
+
+void NodeDrainer::keep() {
+    const auto is_due = [this] { return stopped_ || has_news_; };
     std::unique_lock lock(mutex_);
-    while (!stopped_) {
-        const auto began = std::chrono::steady_clock::now();
-        const std::optional<Duration> recheck = make_round(lock);
-        wake_.wait_for(lock, rest_after(std::chrono::steady_clock::now() - began),
-                       [this] { return stopped_; });
+    for (std::optional<Duration> recheck;;) {
         if (recheck)
             wake_.wait_for(lock, *recheck, is_due);
         else
             wake_.wait(lock, is_due);
+        const auto began = Clock::now();
+        if (!stopped_)
+            recheck = make_round(lock);
+        if (stopped_)
+            return;
+        for (Waiter& waiter : std::exchange(waiters_, {}))
+            if (state_.is_due_on(waiter.nodes) && Clock::now() < waiter.deadline)
+                waiters_.push_back(std::move(waiter));
+            else
+                waiter.done();
+        wake_.wait_for(lock, rest_after(Clock::now() - began), [this] { return stopped_; });
     }
 }
 
-std::optional<Duration> NodeKeeper::make_round(std::unique_lock<std::mutex>& lock) {
-    const bool has_news = has_new_waiter_ || book_.revision() > planned_;
-    while_unsettled_ =
-        has_news ? shortest_unsettled : std::min(2 * while_unsettled_, longest_unsettled);
-    const DrainBook::Revision seen = planned_ = book_.revision();
-    has_new_waiter_ = false;
+std::optional<Duration> NodeDrainer::make_round(std::unique_lock<std::mutex>& lock) {
+    // An Epilog may take milliseconds or minutes.
+    between_epilog_checks_ = std::exchange(has_news_, false)
+                                 ? 10ms
+                                 : std::min<Duration>(2 * between_epilog_checks_, 250ms);
     const auto nodes = unlocked(lock, list_nodes);
     if (!nodes) {
         log(LogLevel::verbose, nodes.error().message);
-        return after_failure;
+        return 1s;
     }
 
-    DrainPlan plan = book_.plan(*nodes, seen);
+    const DrainPlan plan = state_.plan(*nodes, holds_);
     bool failed = false;
     for (const auto& entry : plan.changes) {
         if (stopped_)
             return std::nullopt;
         const auto done = unlocked(lock, [&] { return change_nodes(entry.second, entry.first); });
-        if (done)
-            continue;
-        // It is tried again, but no job is kept waiting for that.
-        log(LogLevel::error, done.error().message);
-        failed = true;
-        for (const std::string& node : entry.second)
-            plan.unsettled.erase(node);
+        if (!done)
+            log(LogLevel::error, done.error().message);
+        failed = failed || !done;
     }
-
-    if (stopped_)
-        return std::nullopt;
-    const auto is_unsettled = [&](const std::string& node) {
-        return plan.unsettled.contains(node);
-    };
-    std::erase_if(waiters_, [&](const Waiter& waiter) {
-        if (waiter.revision > seen || std::ranges::any_of(waiter.nodes, is_unsettled))
-            return false;
-        waiter.done();
-        return true;
-    });
-
-    if (failed)
-        return after_failure;
     if (!plan.changes.empty())
-        return Duration::zero();
-    if (!plan.unsettled.empty())
-        return while_unsettled_;
-    return plan.watchful ? std::optional(while_watchful) : std::nullopt;
+        return failed ? 1s : 0s;
+    if (plan.awaits_epilog)
+        return between_epilog_checks_;
+    return plan.awaits_boot ? std::optional<Duration>(2s) : std::nullopt;
 }
 
 } // namespace sluarun::slurm

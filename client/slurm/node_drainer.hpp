@@ -1,7 +1,7 @@
-// Keeps Slurm's nodes in line with a DrainBook, on a thread of its own.
+// Keeps Slurm's nodes in line with a DrainState, on a thread of its own.
 #pragma once
 
-#include "client/slurm/drain_book.hpp"
+#include "client/slurm/drain_state.hpp"
 
 #include <condition_variable>
 #include <functional>
@@ -10,40 +10,45 @@
 
 namespace sluarun::slurm {
 
-class NodeKeeper {
+class NodeDrainer {
 public:
-    NodeKeeper();
-    ~NodeKeeper();
+    /// `mutex` guards `holds`, and must be held for every call but the destructor's.
+    NodeDrainer(std::mutex& mutex, const NodeHolds& holds);
 
-    /// Never waits for Slurm, so it may be used under the controller's locks.
-    void edit(const std::function<void(DrainBook&)>& change);
+    /// After `stop`.
+    ~NodeDrainer();
 
-    /// Calls `done` once `nodes` are as the edits so far want them, or Slurm has refused that.
-    /// `done` must not block.
-    void when_settled(NodeNames nodes, std::function<void()> done);
+    void follow(const NodeHolds::Decisions& decisions);
+    void set_bad_nodes(const std::vector<BadNode>& nodes);
+    void look_again() { wake_if(true); }
 
-    /// No change to a node begins after this. Returns at once.
+    /// Calls `done`, with the mutex held, once no drain is due on `nodes` or a few seconds have
+    /// passed. Slurm may keep a node from being drained until `done` has answered it.
+    void when_drained(NodeNames nodes, std::function<void()> done);
+
+    /// No change to a node begins after this.
     void stop();
 
 private:
     struct Waiter {
-        DrainBook::Revision revision;
         NodeNames nodes;
+        std::chrono::steady_clock::time_point deadline;
         std::function<void()> done;
     };
 
+    void wake_if(bool plan_is_due);
     void keep();
 
-    /// Says how soon to look again even if nothing is edited.
+    /// Says how soon to look again even if nothing happens.
     std::optional<Duration> make_round(std::unique_lock<std::mutex>& lock);
 
-    std::mutex mutex_;
+    std::mutex& mutex_;
+    const NodeHolds& holds_;
     std::condition_variable wake_;
-    DrainBook book_;
-    DrainBook::Revision planned_ = 0;
+    DrainState state_;
     std::vector<Waiter> waiters_;
-    Duration while_unsettled_{};
-    bool has_new_waiter_ = false;
+    Duration between_epilog_checks_{};
+    bool has_news_ = false;
     bool stopped_ = false;
     std::thread thread_;
 };

@@ -2,59 +2,122 @@
 
 #include "client/slurm/admin_comment.hpp"
 #include "client/slurm/job_cache.hpp"
-#include "client/slurm/requests.hpp"
+#include "client/slurm/job_start.hpp"
+#include "client/slurm/node_script.hpp"
 #include "client/slurm/this_node.hpp"
+#include "protocol/managed_jobs.hpp"
 
 namespace sluarun::slurm {
 namespace {
 
-JobCache cache_of(const SlurmConfig& config, std::uint32_t job_id) {
-    return {config.spool_pattern, node_name(), short_host_name(), job_id};
+JobCache cache_of(const SlurmConfig& config) {
+    return {spool_folder(config), node_name()};
 }
 
-Result<JobRecord> load_what_steps_need(std::uint32_t job_id) {
-    const auto job = load_job(job_id, Detail::without, persist_on_node);
-    if (!job)
-        return job.error();
-    JobRecord needed;
-    for (const FieldId field : std::initializer_list<FieldId>{
-             "job_id", "restart_cnt", "submit_time", "user_id", "partition", "admin_comment"})
-        needed.set(field, job->get(field));
-    return needed;
-}
+class JobReader {
+public:
+    explicit JobReader(const SlurmConfig& config) : config_(config), site_(site_settings(config)) {}
+
+    const Settings& settings() const { return site_.settings; }
+
+    /// The job, with an AdminComment only if that holds this start's jobinfo.
+    Response<JobRecord> load(std::uint32_t job_id) {
+        auto job = load_job(job_id, Detail::brief);
+        if (!job)
+            return job;
+        const auto has_jobinfo = find_jobinfo(*job);
+        // It must not get the next start's jobinfo, nor keep Slurm from ending it.
+        if ((!has_jobinfo || *has_jobinfo) && !is_of_our_start(*job))
+            return Error{"the job has ended, or the controller has forgotten this start of it"};
+        if (!has_jobinfo)
+            return Response<JobRecord>::failed_as(has_jobinfo);
+        const AdminComment ours{{}, *has_jobinfo ? AdminComment::of(*job).our_part : std::nullopt};
+        job->set("admin_comment", ours.text());
+        job->set("job_state", {}); // It would change the tag.
+        return job;
+    }
+
+    Response<Parcel> open(const JobRecord& job, std::string_view sealed) const {
+        const auto key = site_.problem ? *site_.problem
+                                       : SealingKey::load(settings().key_file, config_.slurm_user);
+        if (!key)
+            return key.error();
+        auto parcel = key->open(sealed, run_identity(config_.cluster, job));
+        if (!parcel)
+            return not_yet<Parcel>(parcel.error().message);
+        return std::move(*parcel);
+    }
+
+private:
+    /// The controller puts back what a tool has dropped, and in a federation an update comes late.
+    template <typename T>
+    static Response<T> not_yet(std::string cause) {
+        Response<T> response = Error{std::move(cause)};
+        response.worth_repeating = true;
+        return response;
+    }
+
+    bool is_of_our_start(const JobRecord& job) {
+        const std::string start = run_identity({}, job);
+        first_seen_ = first_seen_.value_or(start);
+        return start == first_seen_ && has_its_nodes(job.integer("job_state")) &&
+               std::ranges::count(node_names(job.text("nodes")), node_name()) > 0;
+    }
+
+    Response<bool> find_jobinfo(const JobRecord& job) {
+        const AdminComment comment = AdminComment::of(job);
+        if (const std::string* sealed = comment.sealed()) {
+            const auto parcel = open(job, *sealed);
+            // Outside `partitions` the controller leaves an earlier start's part where it is.
+            if (parcel || !manages_partition(settings(), job.text("partition")))
+                return static_cast<bool>(parcel);
+            return Response<bool>::failed_as(parcel);
+        }
+        if (!manages(settings(), job) || comment.our_part == CommentPart::no_jobinfo_for(job))
+            return false;
+        if (!has_steps_)
+            has_steps_ = node_has_step_function(config_, settings());
+        if (!*has_steps_)
+            return false;
+        return not_yet<bool>("the job's AdminComment has no jobinfo for its step functions: do the "
+                             "controller and this node have the same script and sluarun.conf?");
+    }
+
+    const SlurmConfig& config_;
+    const SiteSettings site_;
+    std::optional<bool> has_steps_;
+    std::optional<std::string> first_seen_;
+};
 
 } // namespace
 
-Result<std::optional<ManagedJob>> look_up_job(const SlurmConfig& config, std::uint32_t job_id,
-                                              std::int64_t claimed_restart_count) {
-    const auto job = cache_of(config, job_id).get(claimed_restart_count, [&] {
-        return load_what_steps_need(job_id);
+Result<NodeJob> look_up_job(const SlurmConfig& config, std::uint32_t job_id,
+                            std::string_view claimed_tag) {
+    JobReader reader(config);
+    const auto deadline = std::chrono::steady_clock::now() + reader.settings().queue_timeout;
+    const auto job = cache_of(config).get(job_id, claimed_tag, [&]() -> Result<JobRecord> {
+        return repeated_until(deadline, [&] { return reader.load(job_id); });
     });
     if (!job)
         return job.error();
-    const auto sealed = AdminComment::parse(job->text("admin_comment")).our_part;
-    if (!sealed)
-        return std::nullopt;
 
-    auto settings = site_settings(config);
-    if (!settings)
-        return settings.error();
-    const auto key = SealingKey::load(settings->key_file, config.slurm_user);
-    if (!key)
-        return key.error();
-    auto parcel = key->open(*sealed, run_identity(config.cluster, *job));
-    if (!parcel)
-        return parcel.error();
-    return ManagedJob{std::move(*settings), std::move(*parcel),
-                      std::string(job->text("partition"))};
+    NodeJob found{.tag = tag_of(*job)};
+    if (const AdminComment comment = AdminComment::of(*job); comment.sealed()) {
+        auto parcel = reader.open(*job, *comment.sealed());
+        if (!parcel)
+            return parcel.error();
+        found.managed = {reader.settings(), std::move(*parcel),
+                         std::string(job->text("partition"))};
+    }
+    return found;
 }
 
 void forget_job(const SlurmConfig& config, std::uint32_t job_id) {
-    cache_of(config, job_id).remove();
+    cache_of(config).remove(job_id);
 }
 
 void forget_all_jobs(const SlurmConfig& config) {
-    JobCache::remove_all(config.spool_pattern, short_host_name());
+    cache_of(config).remove_all();
 }
 
 } // namespace sluarun::slurm

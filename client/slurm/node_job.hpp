@@ -1,4 +1,4 @@
-// What a node can learn about a job: whether it is managed, and with what jobinfo.
+// What a node can learn about a job: whether its steps get their functions, and with what jobinfo.
 #pragma once
 
 #include "client/slurm/daemon.hpp"
@@ -12,10 +12,15 @@ struct ManagedJob {
     std::string partition;
 };
 
-/// Nothing if the controller left no jobinfo for the steps. `claimed_restart_count` is the job's
-/// own word, and can only cause the controller to be asked again.
-Result<std::optional<ManagedJob>> look_up_job(const SlurmConfig& config, std::uint32_t job_id,
-                                              std::int64_t claimed_restart_count);
+struct NodeJob {
+    std::optional<ManagedJob> managed;
+    std::string tag; // See JobCache.
+};
+
+/// Waits, for at most `queue-timeout`, for a jobinfo that should be there. `claimed_tag` is the
+/// job's own word.
+Result<NodeJob> look_up_job(const SlurmConfig& config, std::uint32_t job_id,
+                            std::string_view claimed_tag);
 
 void forget_job(const SlurmConfig& config, std::uint32_t job_id);
 void forget_all_jobs(const SlurmConfig& config);

@@ -1,4 +1,4 @@
-// All that differs between the public headers of Slurm 22.05 to 26.05.
+// All that differs between Slurm 22.05 to 26.05.
 #pragma once
 
 #include "protocol/job_record.hpp"
@@ -23,21 +23,25 @@ auto& job_id(Job& job) {
 #endif
 }
 
-inline int load_job(job_info_msg_t** jobs, std::uint32_t id, std::uint16_t flags) {
+/// How a request names a job.
+inline auto whole_job(std::uint32_t id) {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-    slurm_step_id_t whole_job{};
-    whole_job.job_id = id;
-    whole_job.step_id = NO_VAL;
-    whole_job.step_het_comp = NO_VAL;
-    return ::slurm_load_job(jobs, whole_job, flags);
+    slurm_step_id_t job{};
+    job.job_id = id;
+    job.step_id = NO_VAL;
+    job.step_het_comp = NO_VAL;
+    return job;
 #else
-    return ::slurm_load_job(jobs, id, flags);
+    return id;
 #endif
 }
 
+/// From here on running_in_slurmctld and its like are macros over run_in_daemon(bits).
+inline constexpr bool has_daemon_bits = SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0);
+
 /// A job cannot be changed while slurmdbd has yet to answer for its start.
 inline bool awaits_accounting([[maybe_unused]] int error) {
-#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 5, 0)
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 11, 0)
     return error == ESLURM_JOB_SETTING_DB_INX;
 #else
     return false;

@@ -1,6 +1,7 @@
 #include "client/slurm/requests.hpp"
 
 #include "client/slurm/job_info.hpp"
+#include "client/slurm/job_start.hpp"
 #include "protocol/text.hpp"
 
 #include <memory>
@@ -15,78 +16,118 @@ constexpr std::uint16_t everything_here = SHOW_ALL | SHOW_LOCAL;
 using Jobs = std::unique_ptr<job_info_msg_t, decltype(&::slurm_free_job_info_msg)>;
 using Nodes = std::unique_ptr<node_info_msg_t, decltype(&::slurm_free_node_info_msg)>;
 
-bool is_refusal(int error) {
-    constexpr int first_of_slurmctld = 2000;
-    constexpr int last_of_slurmctld = 2999;
-    return error >= first_of_slurmctld && error <= last_of_slurmctld &&
-           error != ESLURM_IN_STANDBY_MODE && error != ESLURM_IN_STANDBY_USE_BACKUP &&
-           !release::awaits_accounting(error);
+/// A job_submit plugin may refuse with any number, so only those known to pass are listed.
+bool will_pass(int error) {
+    constexpr std::array others{EAGAIN,     EINTR,    EPIPE,    ECONNREFUSED,
+                                ECONNRESET, ENOTCONN, ETIMEDOUT};
+    constexpr int first_of_sockets = 5000;
+    return (error >= SLURM_UNEXPECTED_MSG_ERROR && error < SLURM_NO_CHANGE_IN_DATA) ||
+           (error >= first_of_sockets && error <= SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT) ||
+           error == ESLURM_IN_STANDBY_MODE || error == ESLURM_IN_STANDBY_USE_BACKUP ||
+           release::awaits_accounting(error) || std::ranges::count(others, error) > 0;
 }
 
-Result<> ask(std::string_view purpose, const std::function<int()>& request,
-             const Persistence& persist = {}) {
-    for (int failures = 1;; ++failures) {
-        const int code = request();
-        if (code == SLURM_SUCCESS)
-            return {};
-        const int error = code > 0 ? code : errno;
-        if (is_refusal(error) || !persist || !persist(failures))
-            return Error{formatted("cannot {}: {}", purpose, ::slurm_strerror(error))};
-    }
+/// `code` is what a function of the API has just returned.
+Response<> checked(int code, std::string_view purpose) {
+    if (code == SLURM_SUCCESS)
+        return {};
+    const int error = code > 0 ? code : errno;
+    Response<> response =
+        Error{formatted("cannot {}: {}", purpose,
+                        error == SLURM_ERROR ? "Slurm refuses" : ::slurm_strerror(error))};
+    response.worth_repeating = will_pass(error);
+    return response;
+}
+
+template <typename Item, typename Collect>
+Response<std::vector<Item>> from_all_jobs(Collect collect) {
+    job_info_msg_t* answer = nullptr;
+    if (const auto asked = checked(::slurm_load_jobs(0, &answer, everything_here), "list the jobs");
+        !asked)
+        return Response<std::vector<Item>>::failed_as(asked);
+    const Jobs jobs(answer, ::slurm_free_job_info_msg);
+    std::vector<Item> items;
+    for (const job_info_t& job : std::span(jobs->job_array, jobs->record_count))
+        collect(job, items);
+    return items;
 }
 
 NodeState state_of(const node_info_t& node) {
     const auto has = [&](std::uint64_t flags) { return (node.node_state & flags) != 0; };
+    const std::uint32_t base = node.node_state & NODE_STATE_BASE;
+    const bool has_job = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED;
     return {.name = node.name,
             .reason = node.reason ? node.reason : "",
             .drained = has(NODE_STATE_DRAIN | NODE_STATE_FAIL),
-            .down = (node.node_state & NODE_STATE_BASE) == NODE_STATE_DOWN,
+            .down = base == NODE_STATE_DOWN,
             .unresponsive = has(NODE_STATE_NO_RESPOND),
             .completing = has(NODE_STATE_COMPLETING),
+            .powering_up = has_job && has(NODE_STATE_POWERING_UP | NODE_STATE_POWERED_DOWN),
             .pinned = has(NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED |
                           NODE_STATE_INVALID_REG)};
 }
 
 } // namespace
 
-Result<JobRecord> load_job(std::uint32_t job_id, Detail detail, const Persistence& persist) {
+Response<JobRecord> load_job(std::uint32_t job_id, Detail detail) {
     job_info_msg_t* answer = nullptr;
-    const std::uint16_t flags = everything_here | (detail == Detail::with ? SHOW_DETAIL : 0);
-    const auto request = [&] { return release::load_job(&answer, job_id, flags); };
-    if (const auto asked = ask("load the job", request, persist); !asked)
-        return asked.error();
+    const std::uint16_t flags =
+        everything_here | (detail == Detail::with_resources ? SHOW_DETAIL : 0);
+    if (const auto asked =
+            checked((::slurm_load_job)(&answer, release::whole_job(job_id), flags), "load the job");
+        !asked)
+        return Response<JobRecord>::failed_as(asked);
     // The id of an array or of a heterogeneous job brings all of its parts.
     const Jobs jobs(answer, ::slurm_free_job_info_msg);
     for (const job_info_t& job : std::span(jobs->job_array, jobs->record_count))
         if (release::job_id(job) == job_id)
-            return record_of(job);
+            return detail == Detail::brief ? brief_of(job) : record_of(job);
     return Error{"cannot load the job: the controller has no such record"};
 }
 
-Result<> set_admin_comment(std::uint32_t job_id, std::string text, const Persistence& persist) {
+Response<> set_admin_comment(std::uint32_t job_id, std::string text) {
     job_desc_msg_t update;
     ::slurm_init_job_desc_msg(&update);
     release::job_id(update) = job_id;
     update.admin_comment = text.data();
-    return ask("set AdminComment", [&] { return ::slurm_update_job(&update); }, persist);
+    return checked(::slurm_update_job(&update),
+                   "set AdminComment, which a job_submit plugin must allow SlurmUser");
 }
 
-Result<std::vector<ListedJob>> list_jobs() {
-    job_info_msg_t* answer = nullptr;
-    const auto request = [&] { return ::slurm_load_jobs(0, &answer, everything_here); };
-    if (const auto asked = ask("list the jobs", request); !asked)
-        return asked.error();
-    const Jobs jobs(answer, ::slurm_free_job_info_msg);
-    std::vector<ListedJob> listed;
-    for (const job_info_t& job : std::span(jobs->job_array, jobs->record_count))
-        listed.push_back(listing_of(job));
-    return listed;
+Response<> notify_job(std::uint32_t job_id, std::string text) {
+    return checked((::slurm_notify_job)(release::whole_job(job_id), text.data()), "notify the job");
+}
+
+Response<std::vector<ListedJob>> list_jobs() {
+    return from_all_jobs<ListedJob>(
+        [](const job_info_t& job, auto& listed) { listed.push_back(listing_of(job)); });
+}
+
+Response<std::vector<JobRecord>> list_running_jobs() {
+    return from_all_jobs<JobRecord>([](const job_info_t& job, auto& listed) {
+        if (has_its_nodes(job.job_state))
+            listed.push_back(brief_of(job));
+    });
+}
+
+Response<std::vector<std::string>> list_partitions() {
+    partition_info_msg_t* answer = nullptr;
+    if (const auto asked =
+            checked(::slurm_load_partitions(0, &answer, everything_here), "list the partitions");
+        !asked)
+        return Response<std::vector<std::string>>::failed_as(asked);
+    std::vector<std::string> names;
+    for (const auto& partition : std::span(answer->partition_array, answer->record_count))
+        names.emplace_back(partition.name);
+    ::slurm_free_partition_info_msg(answer);
+    return names;
 }
 
 Result<std::vector<NodeState>> list_nodes() {
     node_info_msg_t* answer = nullptr;
-    const auto request = [&] { return ::slurm_load_node(0, &answer, everything_here); };
-    if (const auto asked = ask("list the nodes", request); !asked)
+    if (const auto asked =
+            checked(::slurm_load_node(0, &answer, everything_here), "list the nodes");
+        !asked)
         return asked.error();
     const Nodes nodes(answer, ::slurm_free_node_info_msg);
     std::vector<NodeState> listed;
@@ -98,10 +139,9 @@ Result<std::vector<NodeState>> list_nodes() {
 
 Result<NodeState> load_node(std::string name) {
     node_info_msg_t* answer = nullptr;
-    const auto request = [&] {
-        return ::slurm_load_node_single(&answer, name.data(), everything_here);
-    };
-    if (const auto asked = ask("load the node", request); !asked)
+    if (const auto asked = checked(::slurm_load_node_single(&answer, name.data(), everything_here),
+                                   "load the node");
+        !asked)
         return asked.error();
     const Nodes nodes(answer, ::slurm_free_node_info_msg);
     if (nodes->record_count == 0 || !nodes->node_array->name)
@@ -109,25 +149,18 @@ Result<NodeState> load_node(std::string name) {
     return state_of(*nodes->node_array);
 }
 
-Result<> change_nodes(const NodeNames& nodes, NodeChange change, const Persistence& persist) {
+Response<> change_nodes(const NodeNames& nodes, NodeChange change) {
     const bool draining = change.action == NodeChange::Action::drain;
-    std::string names = comma_separated(nodes);
+    std::string names = joined(nodes, ",");
+    const std::string purpose =
+        formatted("{} {}", draining ? "drain" : "undrain", in_quotes(names));
     update_node_msg_t update;
     ::slurm_init_update_node_msg(&update);
     update.node_names = names.data();
     // Not RESUME, which would also bring back a node that is down.
     update.node_state = draining ? NODE_STATE_DRAIN : NODE_STATE_UNDRAIN;
     update.reason = change.reason.empty() ? nullptr : change.reason.data();
-    return ask(
-        formatted("{} {}", draining ? "drain" : "undrain", in_quotes(names)),
-        [&] { return ::slurm_update_node(&update); }, persist);
-}
-
-std::string comma_separated(const NodeNames& nodes) {
-    std::string names;
-    for (const std::string& node : nodes)
-        names += (names.empty() ? "" : ",") + node;
-    return names;
+    return checked(::slurm_update_node(&update), purpose);
 }
 
 } // namespace sluarun::slurm

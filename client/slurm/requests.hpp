@@ -1,30 +1,47 @@
-// What we ask of slurmctld through Slurm's public API. All of it blocks, and none of it may be
-// used under the controller's locks.
+// What we ask of slurmctld through Slurm's public API. Each is one attempt that blocks, and none
+// may be made under the controller's locks.
 #pragma once
 
-#include "client/slurm/drain_book.hpp"
+#include "client/slurm/drain_state.hpp"
 #include "protocol/job_record.hpp"
-
-#include <functional>
 
 namespace sluarun::slurm {
 
-/// Called when the controller has not answered for the `failures`th time. It waits and says
-/// whether to try again. A refusal is never tried again.
-using Persistence = std::function<bool(int failures)>;
+template <typename T = std::monostate>
+struct Response : Result<T> {
+    using Result<T>::Result;
 
-/// The detail of a job's resources grows with its nodes, so its nodes must not all ask for it.
-enum class Detail { without, with };
+    /// The failure of another request.
+    template <typename Other>
+    static Response failed_as(const Response<Other>& other) {
+        Response response = other.error();
+        response.worth_repeating = other.worth_repeating;
+        return response;
+    }
 
-Result<JobRecord> load_job(std::uint32_t job_id, Detail detail, const Persistence& persist);
-Result<> set_admin_comment(std::uint32_t job_id, std::string text, const Persistence& persist);
+    bool worth_repeating = false; // The controller gave no answer, as opposed to a refusal.
+};
 
-Result<std::vector<ListedJob>> list_jobs();
+enum class Detail {
+    brief,          // What tells one start from another, and whether it is managed.
+    whole,          // All that a script sees, but for the next.
+    with_resources, // These grow with the job's nodes.
+};
+
+Response<JobRecord> load_job(std::uint32_t job_id, Detail detail);
+Response<> set_admin_comment(std::uint32_t job_id, std::string text);
+
+/// Reaches the terminal of an srun or salloc.
+Response<> notify_job(std::uint32_t job_id, std::string text);
+
+Response<std::vector<ListedJob>> list_jobs();
+
+/// In brief, the jobs that have their nodes.
+Response<std::vector<JobRecord>> list_running_jobs();
+
+Response<std::vector<std::string>> list_partitions();
 Result<std::vector<NodeState>> list_nodes();
 Result<NodeState> load_node(std::string name);
-Result<> change_nodes(const NodeNames& nodes, NodeChange change, const Persistence& persist = {});
-
-/// A hostlist of exactly these.
-std::string comma_separated(const NodeNames& nodes);
+Response<> change_nodes(const NodeNames& nodes, NodeChange change);
 
 } // namespace sluarun::slurm

@@ -46,12 +46,6 @@ Result<std::string> read_secret(const std::filesystem::path& file, uid_t slurm_u
 
 } // namespace
 
-std::string run_identity(std::string_view cluster, const JobRecord& job) {
-    // The submit time keeps apart two jobs that were given the same id.
-    return formatted("sluarun 1 {} {} {} {} {}", job.job_id(), job.integer("restart_cnt"),
-                     job.integer("submit_time"), job.integer("user_id"), cluster);
-}
-
 Result<SealingKey> SealingKey::load(const std::filesystem::path& file, uid_t slurm_user) {
     if (::sodium_init() < 0)
         return Error{"libsodium did not start"};

@@ -20,16 +20,13 @@ struct Parcel {
     Value jobinfo;
 };
 
-/// Tells one run of one job from all others, by fields that its owner cannot change.
-std::string run_identity(std::string_view cluster, const JobRecord& job);
-
 class SealingKey {
 public:
     /// The file must hold at least 32 bytes and be for its owner alone: root, `slurm_user` or the
     /// caller.
     static Result<SealingKey> load(const std::filesystem::path& file, uid_t slurm_user);
 
-    /// Base64 text that only `open` with the same key and `run` accepts.
+    /// Base64 text that only `open` with the same key and `run`, a run_identity, accepts.
     Result<std::string> seal(const Parcel& parcel, std::string_view run) const;
     Result<Parcel> open(std::string_view sealed, std::string_view run) const;
 

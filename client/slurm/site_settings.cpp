@@ -8,7 +8,7 @@ namespace sluarun::slurm {
 
 namespace fs = std::filesystem;
 
-Result<Settings> find_settings(const std::vector<fs::path>& folders) {
+SiteSettings find_settings(const std::vector<fs::path>& folders) {
     const auto first_with = [&](const char* name) {
         return std::ranges::find_if(folders, [&](const fs::path& folder) {
             std::error_code unreachable;
@@ -24,9 +24,7 @@ Result<Settings> find_settings(const std::vector<fs::path>& folders) {
         const fs::path& folder = scripted != folders.end() ? *scripted : folders.front();
         applied = apply_settings_file(settings, "", folder / "sluarun.conf");
     }
-    if (!applied)
-        return applied.error();
-    return settings;
+    return {std::move(settings), applied ? std::nullopt : std::optional(applied.error())};
 }
 
 Settings for_controller(Settings settings, const fs::path& state_save_location) {

@@ -7,9 +7,16 @@
 
 namespace sluarun::slurm {
 
+/// With a problem, the settings are those of the file's good lines. They then serve only to tell
+/// which jobs cannot run.
+struct SiteSettings {
+    Settings settings;
+    std::optional<Error> problem;
+};
+
 /// From the first of `folders` that has a sluarun.conf. Without any, the defaults, with the files
 /// of the first that has a switch.lua.
-Result<Settings> find_settings(const std::vector<std::filesystem::path>& folders);
+SiteSettings find_settings(const std::vector<std::filesystem::path>& folders);
 
 Settings for_controller(Settings settings, const std::filesystem::path& state_save_location);
 Settings for_step(Settings settings);

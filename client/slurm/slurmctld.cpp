@@ -1,116 +1,106 @@
 #include "client/slurm/slurmctld.hpp"
 
+#include "client/files.hpp"
 #include "client/slurm/daemon.hpp"
-#include "client/slurm/requests.hpp"
 #include "protocol/text.hpp"
 
 namespace sluarun::slurm {
 namespace {
 
-std::string_view variable(char** variables, std::string_view name_and_equals) {
+namespace fs = std::filesystem;
+
+constexpr const char* own_threads = "/proc/self/task";
+
+std::string variable(char** variables, std::string_view name_and_equals) {
     for (; variables && *variables; ++variables)
-        if (const std::string_view entry = *variables; entry.starts_with(name_and_equals))
-            return entry.substr(name_and_equals.size());
+        if (std::string_view entry = *variables; entry.starts_with(name_and_equals)) {
+            entry.remove_prefix(name_and_equals.size());
+            return std::string(entry == "(null)" ? "" : entry);
+        }
     return {};
 }
 
-/// Looks up symbols that are of use only all together.
-struct Binder {
-    const char* missing = nullptr;
-
-    template <typename T>
-    void operator()(T*& pointer, const char* name) {
-        pointer = daemon_symbol<T>(name);
-        if (!pointer)
-            missing = name;
-    }
-};
+/// Looks first at `last_seen`, and leaves the thread there.
+bool has_thread(std::string_view name, fs::path& last_seen) {
+    const auto is_it = [&](const fs::path& thread) {
+        const auto comm = read_file(thread / "comm", mebibyte);
+        return comm && trimmed(*comm) == name;
+    };
+    if (!last_seen.empty() && is_it(last_seen))
+        return true;
+    std::error_code gone;
+    for (fs::directory_iterator thread(own_threads, gone), end; thread != end;
+         thread.increment(gone))
+        if (is_it(last_seen = thread->path()))
+            return true;
+    return false;
+}
 
 } // namespace
 
-std::optional<Slurmctld::StandingReasons> Slurmctld::StandingReasons::bind() {
-    StandingReasons bound;
-    Binder need;
-    need(bound.any_reboot_awaited, "want_nodes_reboot");
-    need(bound.nodes_in_service, "avail_node_bitmap");
-    need(bound.index_of, "node_name_get_inx");
-    need(bound.has, "slurm_bit_test");
-    need(bound.find, "find_node_record");
-    bound.old_add_to_reason = daemon_symbol<void(OpaqueNode*, char*)>("set_node_reboot_reason");
-    if (!bound.old_add_to_reason)
-        need(bound.add_to_reason, "set_node_reason");
-    return need.missing ? std::nullopt : std::optional(bound);
-}
-
-void Slurmctld::StandingReasons::give_way(char* node, char* reason) const {
-    const int index = index_of(node);
-    if (index < 0 || !*nodes_in_service || has(*nodes_in_service, index) == 0)
-        return;
-    char* text = *any_reboot_awaited ? reason : nullptr;
-    if (old_add_to_reason)
-        old_add_to_reason(find(node), text);
-    else
-        add_to_reason(find(node), text, std::time(nullptr));
-}
-
 Result<Slurmctld> Slurmctld::bind(bool defers_scheduling) {
+    std::vector<std::string_view> missing;
+    const auto need = [&]<typename T>(T*& pointer, const char* name) {
+        pointer = daemon_symbol<T>(name);
+        if (!pointer)
+            missing.emplace_back(name);
+    };
     Slurmctld bound;
-    Binder need;
+    // By name, since 22.05 registers no callbacks with a plugin that a reconfigure has added.
+    need(bound.prolog_done_, "prep_prolog_slurmctld_callback");
+    need(bound.epilog_done_, "prep_epilog_slurmctld_callback");
     need(bound.control_time_, "control_time");
     need(bound.job_variables_, "job_common_env_vars");
     need(bound.free_variables_, "env_array_free");
-    need(bound.drain_nodes_, "drain_nodes");
-    bound.is_node_down_ = daemon_symbol<bool(char*)>("is_node_down");
-    bound.standing_reasons_ = StandingReasons::bind();
-    if (!defers_scheduling)
-        bound.schedule_now_ = daemon_symbol<void(bool)>("schedule");
-    bound.schedule_soon_ = daemon_symbol<void()>("queue_job_scheduler");
-    // 22.05 hands no callbacks to a plugin that a reconfigure has added.
-    bound.callbacks_ = {daemon_symbol<Callback>("prep_prolog_slurmctld_callback"),
-                        daemon_symbol<Callback>("prep_epilog_slurmctld_callback")};
-    if (need.missing)
-        return Error{formatted("this slurmctld does not export {}", need.missing)};
+    need(bound.save_jobs_soon_, "schedule_job_save");
+    if (defers_scheduling)
+        need(bound.schedule_soon_, "queue_job_scheduler");
+    else
+        need(bound.schedule_now_, "schedule");
+    if (!missing.empty())
+        return Error{"this slurmctld does not export " + joined(missing)};
+    if (std::error_code error; !fs::exists(own_threads, error))
+        return Error{formatted("cannot follow slurmctld without {}", own_threads)};
     return bound;
 }
 
-bool Slurmctld::in_control() const {
+bool Slurmctld::is_serving() {
+    // The state is saved for as long as it is in control. The scheduler is the first to stop, but a
+    // backup of 22.05 has none.
+    if (!has_thread("sstate", state_saver_))
+        return had_scheduler_ = false;
+    if (has_thread("sched_agent", scheduler_))
+        return had_scheduler_ = true;
+    return !had_scheduler_;
+}
+
+bool Slurmctld::has_control_time() const {
     return __atomic_load_n(control_time_, __ATOMIC_RELAXED) != 0;
 }
 
 JobNotice Slurmctld::notice_of(OpaqueJob* job) const {
     char** variables = job_variables_(job, false);
-    JobNotice notice{parse_number<std::uint32_t>(variable(variables, "SLURM_JOB_ID=")).value_or(0),
-                     std::string(variable(variables, "SLURM_JOB_NODELIST="))};
+    JobNotice notice{
+        .job_id = parse_number<std::uint32_t>(variable(variables, "SLURM_JOB_ID=")).value_or(0),
+        .nodes = variable(variables, "SLURM_JOB_NODELIST="),
+        .partition = variable(variables, "SLURM_JOB_PARTITION=")};
     free_variables_(variables);
-    if (notice.nodes == "(null)")
-        notice.nodes.clear();
     return notice;
-}
-
-void Slurmctld::drain(const NodeNames& nodes, std::string reason, uid_t by) const {
-    // A node that is down keeps its reason, so we could never tell that the drain was ours.
-    NodeNames up;
-    for (std::string node : nodes)
-        if (!is_node_down_ || !is_node_down_(node.data()))
-            up.push_back(std::move(node));
-    if (standing_reasons_)
-        for (std::string& node : up)
-            standing_reasons_->give_way(node.data(), reason.data());
-    if (!up.empty())
-        drain_nodes_(comma_separated(up).data(), reason.data(), by);
 }
 
 void Slurmctld::answer_prolog(std::uint32_t job_id, bool succeeded) const {
     constexpr int exited_with_one = 1 << 8;
-    callbacks_.prolog(succeeded ? 0 : exited_with_one, job_id, false);
+    prolog_done_(succeeded ? 0 : exited_with_one, job_id, false);
+    // Slurm would not note the launch for minutes, and after a crash would launch the job again.
+    save_jobs_soon_();
 }
 
 void Slurmctld::answer_epilog(std::uint32_t job_id) const {
-    callbacks_.epilog(0, job_id, false);
+    epilog_done_(0, job_id, false);
     // Slurm looks for a next job when a node's epilog completes a job, but not when ours does.
     if (schedule_now_)
         schedule_now_(false);
-    else if (schedule_soon_)
+    else
         schedule_soon_();
 }
 

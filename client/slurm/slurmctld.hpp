@@ -1,74 +1,60 @@
 // The few things that we use of slurmctld beyond its public API, found by name when it loads us.
 #pragma once
 
-#include "client/slurm/drain_book.hpp"
 #include "protocol/result.hpp"
 
-#include <sys/types.h>
-
+#include <cstdint>
 #include <ctime>
+#include <filesystem>
 
 namespace sluarun::slurm {
 
-// Slurm's job_record_t, node_record_t and bitstr_t, whose layouts are private.
+/// Slurm's job_record_t, whose layout is private.
 struct OpaqueJob;
-struct OpaqueNode;
-struct OpaqueBitmap;
+
+/// Rises with each call of a prolog or an epilog.
+using NoticeId = std::uint64_t;
 
 /// What a prolog or epilog can learn under the controller's locks.
 struct JobNotice {
+    NoticeId id = 0;
     std::uint32_t job_id = 0;
     std::string nodes;
+    std::string partition; // The one that the job has started in.
 };
 
 class Slurmctld {
 public:
     using Callback = void(int wait_status, std::uint32_t job_id, bool timed_out);
-    struct Callbacks {
-        Callback* prolog;
-        Callback* epilog;
-    };
 
     static Result<Slurmctld> bind(bool defers_scheduling);
-    void use(const Callbacks& callbacks) { callbacks_ = callbacks; }
 
-    /// False for a backup in standby, and until saved state has been recovered.
-    bool in_control() const;
+    /// Whether it is in control and not on its way out. In a shutdown, a reconfigure or a hand-back
+    /// an answer could call plugins that are unloaded. Only its threads show that.
+    bool is_serving();
 
-    // Only under the controller's locks.
+    /// Set once it has recovered its jobs. Clear in standby, and after a failed reconfigure.
+    bool has_control_time() const;
+
+    /// Only under the controller's locks.
     JobNotice notice_of(OpaqueJob* job) const;
-    void drain(const NodeNames& nodes, std::string reason, uid_t by) const;
 
     // Never under them.
     void answer_prolog(std::uint32_t job_id, bool succeeded) const;
     void answer_epilog(std::uint32_t job_id) const;
 
 private:
-    /// A node in service can have a reason, and a drain keeps that, so we could never tell that
-    /// the drain was ours. It is a note on a coming reboot, to which ours is added; or it is left
-    /// from a drain, which without accounting 24.11 does not clear, and ours replaces it.
-    struct StandingReasons {
-        bool* any_reboot_awaited = nullptr;
-        OpaqueBitmap** nodes_in_service = nullptr;
-        int (*index_of)(char* name) = nullptr;
-        int (*has)(OpaqueBitmap*, std::int64_t index) = nullptr;
-        OpaqueNode* (*find)(char* name) = nullptr;
+    // Their folders in /proc, when they were last seen.
+    std::filesystem::path state_saver_;
+    std::filesystem::path scheduler_;
+    bool had_scheduler_ = false;
 
-        // One function, before and after it was renamed. Null text clears the reason.
-        void (*old_add_to_reason)(OpaqueNode*, char* text) = nullptr;
-        void (*add_to_reason)(OpaqueNode*, char* text, std::time_t when) = nullptr;
-
-        static std::optional<StandingReasons> bind();
-        void give_way(char* node, char* reason) const;
-    };
-
-    Callbacks callbacks_{};
+    Callback* prolog_done_ = nullptr;
+    Callback* epilog_done_ = nullptr;
     std::time_t* control_time_ = nullptr;
     char** (*job_variables_)(OpaqueJob*, bool is_complete) = nullptr;
     void (*free_variables_)(char**) = nullptr;
-    int (*drain_nodes_)(char* nodes, char* reason, std::uint32_t uid) = nullptr;
-    bool (*is_node_down_)(char* name) = nullptr;
-    std::optional<StandingReasons> standing_reasons_;
+    void (*save_jobs_soon_)() = nullptr;
     void (*schedule_now_)(bool full_queue) = nullptr;
     void (*schedule_soon_)() = nullptr;
 };

@@ -1,5 +1,6 @@
 // The entry points of the SPANK plugin. srun, sbatch and salloc load it too; there it does nothing.
 #include "client/slurm/managed_step.hpp"
+#include "client/slurm/node_script.hpp"
 #include "client/slurm/release.hpp"
 #include "protocol/text.hpp"
 
@@ -18,7 +19,10 @@ namespace {
 struct ThisStep {
     std::optional<ManagedStep> managed;
     std::optional<Error> failure;
+    std::string tag_to_hand_on;
 }& this_step = *new ThisStep;
+
+constexpr const char* tag_variable = "SLUARUN_START";
 
 std::uint32_t item(spank_t spank, spank_item_t which) {
     std::uint32_t value = 0;
@@ -39,11 +43,16 @@ std::optional<StepKind> kind_of(std::uint32_t step_id) {
     }
 }
 
-/// S_SLURM_RESTART_COUNT is always zero on a node, so this is all that there is.
-std::int64_t claimed_restart_count(spank_t spank) {
-    std::array<char, 8> text{};
-    ::spank_getenv(spank, "SLURM_RESTART_COUNT", text.data(), text.size() - 1);
-    return parse_number<std::uint16_t>(text.data()).value_or(0);
+std::string claimed_tag(spank_t spank) {
+    std::array<char, 32> text{};
+    ::spank_getenv(spank, tag_variable, text.data(), text.size() - 1);
+    return text.data();
+}
+
+/// So that a node that has run no step yet outlasts a bad edit too.
+void keep_good_script(const SlurmConfig& config) {
+    if (const SiteSettings site = site_settings(config); !site.problem)
+        node_has_step_function(config, site.settings);
 }
 
 Result<> begin_step(spank_t spank) {
@@ -52,12 +61,15 @@ Result<> begin_step(spank_t spank) {
         return {};
     const SlurmConfig config = SlurmConfig::current();
     const std::uint32_t job_id = item(spank, S_JOB_ID);
-    auto job = look_up_job(config, job_id, claimed_restart_count(spank));
+    const bool begins_job = kind != StepKind::normal;
+    auto job = look_up_job(config, job_id, begins_job ? "" : claimed_tag(spank));
     if (!job)
         return job.error();
-    if (!*job)
+    if (begins_job)
+        this_step.tag_to_hand_on = job->tag;
+    if (!job->managed)
         return {};
-    return this_step.managed.emplace(config, job_id, *kind, std::move(**job)).preinit();
+    return this_step.managed.emplace(config, job_id, *kind, std::move(*job->managed)).preinit();
 }
 
 void apply(spank_t spank, const Environment& environment) {
@@ -92,14 +104,18 @@ extern const unsigned int plugin_version = SLURM_VERSION_NUMBER;
 extern const unsigned int spank_plugin_version = 1;
 
 int slurm_spank_init(spank_t spank, int, char**) {
-    if (::spank_context() == S_CTX_SLURMD)
+    if (::spank_context() == S_CTX_SLURMD) {
         forget_all_jobs(SlurmConfig::current());
-    else if (::spank_context() == S_CTX_REMOTE)
+        keep_good_script(SlurmConfig::current());
+    } else if (::spank_context() == S_CTX_REMOTE) {
         note(spank, begin_step(spank));
+    }
     return ESPANK_SUCCESS;
 }
 
 int slurm_spank_init_post_opt(spank_t spank, int, char**) {
+    if (!this_step.tag_to_hand_on.empty())
+        apply(spank, {{tag_variable, this_step.tag_to_hand_on}});
     if (this_step.managed && !this_step.failure)
         note(spank, this_step.managed->init([&](const auto& changes) { apply(spank, changes); }));
     return ESPANK_SUCCESS;

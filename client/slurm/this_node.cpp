@@ -1,15 +1,12 @@
 #include "client/slurm/this_node.hpp"
 
-#include "client/slurm/daemon.hpp"
-#include "client/slurm/requests.hpp"
 #include "protocol/text.hpp"
 
+#include <slurm/spank.h>
 #include <unistd.h>
 
 #include <climits>
 #include <fstream>
-#include <random>
-#include <thread>
 
 // Every daemon has these, though no public header does.
 extern "C" {
@@ -20,6 +17,13 @@ void slurm_xfree_ptr(void* memory);
 
 namespace sluarun::slurm {
 namespace {
+
+std::string short_host_name() {
+    std::array<char, HOST_NAME_MAX + 1> name{};
+    ::gethostname(name.data(), name.size() - 1);
+    const std::string_view whole = name.data();
+    return std::string(whole.substr(0, whole.find('.')));
+}
 
 /// The value of slurmd's -N, which may follow other letters, as in -DNn1.
 std::string name_on_command_line() {
@@ -49,30 +53,21 @@ std::string name_of_slurmd() {
 
 } // namespace
 
-std::string short_host_name() {
-    std::array<char, HOST_NAME_MAX + 1> name{};
-    ::gethostname(name.data(), name.size() - 1);
-    const std::string_view whole = name.data();
-    return std::string(whole.substr(0, whole.find('.')));
-}
-
 std::string node_name() {
-    if (const auto daemon = this_daemon(); daemon && *daemon == Daemon::slurmd)
+    if (::spank_context() == S_CTX_SLURMD)
         return name_of_slurmd();
     // slurmstepd's own environment, which is not the job's.
     const char* name = std::getenv("SLURMD_NODENAME");
     return name ? name : short_host_name();
 }
 
-bool persist_on_node(int failures) {
-    constexpr int most_attempts = 5;
-    if (failures >= most_attempts)
-        return false;
-    std::random_device randomness;
-    const int longest = 1000 << failures;
-    std::this_thread::sleep_for(
-        std::chrono::milliseconds(std::uniform_int_distribution(longest / 4, longest)(randomness)));
-    return true;
+std::filesystem::path spool_folder(const SlurmConfig& config) {
+    std::string spool = config.spool_pattern;
+    for (const auto& [mark, name] :
+         {std::pair("%n", node_name()), std::pair("%h", short_host_name())})
+        if (const std::size_t place = spool.find(mark); place != std::string::npos)
+            spool.replace(place, 2, name);
+    return spool;
 }
 
 void drain_this_node(const std::string& reason) {
@@ -80,11 +75,13 @@ void drain_this_node(const std::string& reason) {
     const std::string name = node_name();
     const auto node = load_node(name);
     const bool keeps_its_reason = node && (node->drained || node->down) && !node->pinned &&
-                                  DrainCause::of(node->reason).kind == DrainCause::Kind::foreign;
+                                  cause_of(node->reason) == DrainCause::foreign;
     if (keeps_its_reason && node->drained)
         return;
     const NodeChange drain{NodeChange::Action::drain, keeps_its_reason ? "" : reason};
-    if (const auto drained = change_nodes({name}, drain, persist_on_node); !drained)
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+    if (const auto drained = repeated_until(deadline, [&] { return change_nodes({name}, drain); });
+        !drained)
         log(LogLevel::error, drained.error().message);
 }
 

@@ -1,17 +1,32 @@
-// The node on which slurmd or slurmstepd has loaded us.
+// The node on which slurmd or slurmstepd has loaded the SPANK plugin.
 #pragma once
 
-#include "protocol/result.hpp"
+#include "client/chance.hpp"
+#include "client/slurm/daemon.hpp"
+#include "client/slurm/requests.hpp"
+
+#include <algorithm>
+#include <thread>
 
 namespace sluarun::slurm {
-
-std::string short_host_name();
 
 /// Its name in Slurm.
 std::string node_name();
 
-/// A few tries, spread at random so that a job's nodes do not all come back at once.
-bool persist_on_node(int failures);
+std::filesystem::path spool_folder(const SlurmConfig& config);
+
+/// `request` returns a Response. Its repeats are spread at random, so that a job's nodes do not all
+/// come back at once.
+template <typename Request>
+auto repeated_until(std::chrono::steady_clock::time_point deadline, Request request) {
+    using namespace std::chrono_literals;
+    for (Duration pause = 200ms;; pause = std::min<Duration>(2 * pause, 3s)) {
+        auto response = request();
+        if (response || !response.worth_repeating || std::chrono::steady_clock::now() > deadline)
+            return response;
+        std::this_thread::sleep_for(with_jitter(pause));
+    }
+}
 
 /// A drain that the controller's plugin would undo gets this reason. Anyone else's keeps its own.
 void drain_this_node(const std::string& reason);

@@ -13,6 +13,7 @@ add_library(supervisor STATIC
   hosts/listener.cpp
   hosts/session.cpp
   journal/journal.cpp
+  journal/journal_copy.cpp
   journal/journal_file.cpp
   journal/state_folder.cpp
   log/log.cpp

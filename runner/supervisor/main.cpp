@@ -1,4 +1,4 @@
-// sluarun-supervisor [--private [--log-to-host] [--detach]] [--SETTING=VALUE]...
+// sluarun-supervisor [--private [OPTION]...] [--SETTING=VALUE]...
 // Started by the client library or by `sluarun serve`.
 #include "protocol/exception_text.hpp"
 #include "protocol/text.hpp"
@@ -22,6 +22,12 @@ Result<> read_arguments(std::span<char*> arguments, Startup& startup) {
             startup.host_takes_log = true;
         else if (argument == "--detach")
             startup.detach = true;
+        else if (argument == "--shared")
+            startup.shares_state_dir = true;
+        else if (argument == "--take-over")
+            startup.takes_over = true;
+        else if (argument.starts_with("--last-good-script="))
+            startup.last_good_script = argument.substr(equals + 1);
         else if (!argument.starts_with("--") || equals == std::string_view::npos)
             return Error{
                 formatted("unknown argument {}; use `sluarun serve`", in_quotes(argument))};

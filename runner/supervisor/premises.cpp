@@ -71,7 +71,8 @@ std::variant<Premises, reply::Refused> acquire_premises(const Startup& startup) 
     if (step)
         step = open_log(startup, premises);
     if (step && !settings.state_dir.empty()) {
-        auto folder = StateFolder::claim(settings.state_dir);
+        auto folder = startup.takes_over ? StateFolder::take_over(settings.state_dir)
+                                         : StateFolder::claim(settings.state_dir);
         if (folder && !*folder)
             return reply::Refused{"another supervisor is using the state-dir " +
                                       printable(settings.state_dir.native()),

@@ -13,6 +13,11 @@ struct Startup {
     bool is_private = false; // Standard input is the host's socket, and standard error its log.
     bool host_takes_log = false;
     bool detach = false;
+
+    // See ClientOptions.
+    bool shares_state_dir = false;
+    bool takes_over = false;
+    std::filesystem::path last_good_script;
 };
 
 struct Premises {

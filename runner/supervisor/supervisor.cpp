@@ -17,7 +17,8 @@ Supervisor::Supervisor(const Startup& startup, Premises premises, Descriptor hos
            startup.is_private && settings_.log_file.empty() ? Log::Reader::host
                                                             : Log::Reader::person),
       state_folder_(std::move(premises.state_folder)),
-      journal_(loop_, log_, std::move(premises.journal)),
+      journal_(loop_, log_, std::move(premises.journal),
+               startup.shares_state_dir && state_folder_ ? &*state_folder_ : nullptr),
       dispatcher_(loop_, settings_, log_, std::move(premises.fork_server)),
       script_(dispatcher_, log_, journal_, settings_.script, premises.kept.scripts),
       driver_(loop_, settings_, log_, journal_, dispatcher_, script_),
@@ -26,6 +27,8 @@ Supervisor::Supervisor(const Startup& startup, Premises premises, Descriptor hos
              {std::bind_front(&Supervisor::route, this), std::bind_front(&Supervisor::left, this)}),
       reconciler_(loop_, settings_, log_, script_, driver_, desk_, hosts_),
       unrecovered_(std::move(premises.kept.runs)), timer_(loop_) {
+    if (!startup.last_good_script.empty())
+        script_.keep_in(startup.last_good_script);
     dispatcher_.on_ended = std::bind_front(&FailureArchive::keep_if_failed, &failures_);
     driver_.on_change = std::bind_front(&Hosts::broadcast, &hosts_);
     script_.on_change = [this](const ScriptFacts& facts) { hosts_.broadcast(facts); };
@@ -134,6 +137,7 @@ void Supervisor::route(Session& session, Request request) {
             [&](request::Adopt& run) { adopt(run); },
             [&](request::Jobs& jobs) { hosts_.jobs_arrived(request.id, std::move(jobs.list)); },
             [&](request::Ping&) { session.send(reply::Done{}); },
+            [&](request::GetFacts&) { script_.describe_to(requester()); },
         },
         request.body);
 }

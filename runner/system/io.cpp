@@ -3,6 +3,7 @@
 #include "protocol/limits.hpp"
 #include "protocol/text.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
@@ -36,6 +37,19 @@ bool write_all(int descriptor, std::string_view bytes) {
         bytes.remove_prefix(static_cast<std::size_t>(count));
     }
     return true;
+}
+
+Result<> replace_file(const std::filesystem::path& path, std::string_view content) {
+    std::string draft = path.string() + ".XXXXXX";
+    const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
+    const Descriptor folder(::open(path.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
+    if (file && write_all(file.get(), content) && ::fsync(file.get()) == 0 &&
+        ::rename(draft.c_str(), path.c_str()) == 0 && ::fsync(folder.get()) == 0)
+        return {};
+    const Error error = system_error("write " + path.string());
+    if (file)
+        ::unlink(draft.c_str());
+    return error;
 }
 
 } // namespace sluarun

@@ -4,6 +4,7 @@
 #include "protocol/descriptor.hpp"
 #include "protocol/result.hpp"
 
+#include <filesystem>
 #include <optional>
 #include <string_view>
 
@@ -17,5 +18,8 @@ std::optional<std::string> read_all(int descriptor, std::size_t limit = std::str
 
 /// Blocks until all is written. False, with errno set, on error.
 bool write_all(int descriptor, std::string_view bytes);
+
+/// Gives `path` a new file, for its owner alone, in one durable step.
+Result<> replace_file(const std::filesystem::path& path, std::string_view content);
 
 } // namespace sluarun

@@ -37,7 +37,7 @@ a_moved_prefix_runs_the_example_for_an_ordinary_user() {
         share/bash-completion/completions/sluarun; do
         [[ -s $prefix/$file ]] || fail "$file is missing"
     done
-    for plugin in {prep,relay,spank}_sluarun.so; do
+    for plugin in {prep,spank}_sluarun.so; do
         [[ ! -e $build_folder/lib/$plugin || -s $libraries/sluarun/$plugin ]] || fail "no $plugin"
     done
     # A short name such as /src would also be found in the middle of other paths.

@@ -24,7 +24,7 @@ commands_and_their_options_are_completed() {
     expect "$(offered re)" "retry reconcile"
     expect "$(offered --v)" --version
     expect "$(offered nonsense)" ""
-    expect "$(offered run --job)" "--job --job-id"
+    expect "$(offered run --job)" "--job --job-id --jobs"
     expect "$(offered retry --al)" --all
     expect "$(offered serve --max-c)" --max-calls
     for command in $(offered "" | sed 's/ --.*//'); do

@@ -6,8 +6,8 @@ if(NOT TARGET slurm_logic)
 endif()
 
 sluarun_test(slurm_logic_test
-  SOURCES admin_comment_test.cpp drain_book_test.cpp job_cache_test.cpp seal_test.cpp
-          site_settings_test.cpp step_cgroup_test.cpp
+  SOURCES admin_comment_test.cpp drain_state_test.cpp job_cache_test.cpp job_start_test.cpp
+          node_holds_test.cpp seal_test.cpp site_settings_test.cpp step_cgroup_test.cpp
   LINK slurm_logic test_support)
 
 # A daemon that was built without a sanitizer cannot load a plugin that was built with one.
@@ -38,5 +38,24 @@ add_dependencies(slurm_cluster
   prep_sluarun spank_sluarun sluarun sluarun-supervisor sluarun-forkserver clear_network)
 
 sluarun_test(slurm_cluster_test
-  SOURCES job_test.cpp node_test.cpp step_test.cpp upset_test.cpp
+  SOURCES accounting_test.cpp hold_test.cpp job_test.cpp node_test.cpp step_test.cpp upset_test.cpp
   LINK slurm_cluster)
+gtest_discover_tests(slurm_cluster_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+  TEST_PREFIX default_scheduler.
+  PROPERTIES TIMEOUT 300 LABELS slurm_default_scheduler ENVIRONMENT SLUARUN_TEST_DEFAULT_SCHEDULER=1)
+
+sluarun_test(slurm_campaign SOURCES campaign_ledger.cpp campaign_ledger_test.cpp campaign_test.cpp
+             LINK slurm_cluster)
+
+# Stands in for a daemon, and for the auth plugin from which ours learns the daemon's version.
+add_executable(fake_daemon fake_daemon.c)
+set_target_properties(fake_daemon PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)
+target_include_directories(fake_daemon SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
+target_link_libraries(fake_daemon PRIVATE ${SLURM_LIBRARY} ${CMAKE_DL_LIBS})
+add_library(auth_fake MODULE auth_fake.c)
+set_target_properties(auth_fake PROPERTIES PREFIX "" C_VISIBILITY_PRESET default
+                                           LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+sluarun_shell_test(plugin_loading loading_test.sh
+  any_micro_release_is_claimed_and_no_other_major_one
+  it_refuses_to_load_where_it_cannot_tell_the_daemon
+  it_refuses_to_load_in_a_controller_that_lacks_a_symbol)

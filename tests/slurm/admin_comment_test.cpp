@@ -6,10 +6,15 @@ namespace sluarun::slurm {
 namespace {
 
 TEST(AdminComment, GivesBackTheSitesTextExactly) {
-    for (const std::string site : {"", "note", " padded ", "two\nlines\n", R"({"a": [1]})"}) {
-        const AdminComment parsed = AdminComment::parse(AdminComment{site, "QUJD"}.text());
-        EXPECT_EQ(parsed.site_text, site);
-        EXPECT_EQ(parsed.our_part, "QUJD");
+    for (const std::string site :
+         {"", "note", " padded ", "two\nlines\n", R"({"a": [1]})", "[sluarun rocks]"}) {
+        for (const CommentPart& part :
+             {CommentPart{.text = "QUJD"}, CommentPart::no_jobinfo_for({}),
+              CommentPart::refusal("n[1-2] said\n[sluarun:no]")}) {
+            const AdminComment parsed = AdminComment::parse(AdminComment{site, part}.text());
+            EXPECT_EQ(parsed.site_text, site);
+            EXPECT_EQ(parsed.our_part, part);
+        }
         EXPECT_EQ(AdminComment::parse(site).our_part, std::nullopt);
     }
 }
@@ -26,7 +31,7 @@ TEST(AdminComment, FindsOurPartWhateverTheSiteHasDoneAroundIt) {
     };
     for (const auto& row : cases) {
         EXPECT_EQ(AdminComment::parse(row.text).site_text, row.site) << row.text;
-        EXPECT_EQ(AdminComment::parse(row.text).our_part, row.ours) << row.text;
+        EXPECT_EQ(*AdminComment::parse(row.text).sealed(), row.ours) << row.text;
     }
 }
 

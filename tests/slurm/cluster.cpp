@@ -1,8 +1,10 @@
 // Starts and stops the cluster.
 #include "tests/slurm/cluster.hpp"
 
+#include "protocol/descriptor.hpp"
 #include "tests/support/process_test.hpp"
 
+#include <netinet/in.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -18,6 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array controller_names{"primary", "backup"};
+constexpr const char* eager_scheduler =
+    "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1";
 
 void require(const ::testing::AssertionResult& result, const std::string& what) {
     if (!result)
@@ -91,13 +95,14 @@ void Cluster::install(const Site& site) {
     // The build tree may be where only root can go.
     as_admin(
         formatted(R"(cd {0} && chmod 755 . && mkdir bin lib etc log munge state spool work run &&
-        mkdir spool/n1 spool/n2 spool/n3 fabric fabric/entries fabric/events fabric/nodes &&
+        mkdir $(seq -f spool/n%g {4}) fabric fabric/entries fabric/events fabric/nodes &&
         cp {1}/bin/sluarun* {3} bin && cp {1}/lib/*_sluarun.so lib &&
         cp {2}/tests/slurm/fabric.lua etc/switch.lua && chmod -R a+rX,go-w bin lib etc &&
         head -c 64 /dev/urandom | tee munge/key > etc/sluarun.key &&
         chmod 600 munge/key etc/sluarun.key && chmod 777 work &&
         chown -R slurm etc/sluarun.key fabric log run state)",
-                  files_.folder().string(), SLUARUN_BUILD_DIR, SLUARUN_SOURCE_DIR, CLEAR_NETWORK));
+                  files_.folder().string(), SLUARUN_BUILD_DIR, SLUARUN_SOURCE_DIR, CLEAR_NETWORK,
+                  site.nodes));
     if (!site.spank.empty())
         files_.write("etc/plugstack.conf",
                      formatted("{} {}\n", site.spank, files_.path("lib/spank_sluarun.so")));
@@ -125,8 +130,9 @@ void Cluster::move_files_to_etc() {
 
 /// Two controllers on one host need files of their own: one ends whatever its pid file names.
 void Cluster::write_slurm_conf(const Site& site, Controller which) {
-    files_.write(which == Controller::primary ? "etc/slurm.conf" : "etc/backup.conf",
-                 formatted(R"(ClusterName=testbed
+    files_.write(
+        which == Controller::primary ? "etc/slurm.conf" : "etc/backup.conf",
+        formatted(R"(ClusterName=testbed
 SlurmUser=slurm
 SlurmctldHost=primary(127.0.0.1)
 {4}
@@ -144,26 +150,33 @@ MpiDefault=none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1
+{7}
 SlurmctldTimeout=10
 MessageTimeout=30
 ReturnToService=2
 ProctrackType=proctrack/linuxproc
-NodeName=n[1-3] NodeHostname=primary NodeAddr=127.0.0.1 Port=[7001-7003] CPUs=20
+NodeName=n[1-{8}] NodeHostname=primary NodeAddr=127.0.0.1 Port=[7001-{9}] CPUs={10}
 PartitionName=main Nodes=ALL Default=YES
 PluginDir={2}:{0}/lib
 PrEpPlugins={5}
 {6}
+{11}
 {3}
 )",
-                           files_.folder().string(), controller_names.at(int(which)),
-                           SLURM_PLUGIN_DIR, site.slurm_conf,
-                           site.has_backup ? "SlurmctldHost=backup(127.0.0.2)" : "",
-                           site.prep_plugins,
-                           site.configless ? "SlurmctldParameters=enable_configless" : ""));
+                  files_.folder().string(), controller_names.at(int(which)), SLURM_PLUGIN_DIR,
+                  site.slurm_conf, site.has_backup ? "SlurmctldHost=backup(127.0.0.2)" : "",
+                  site.prep_plugins, site.configless ? "SlurmctldParameters=enable_configless" : "",
+                  site.default_scheduler ? "" : eager_scheduler, site.nodes, 7000 + site.nodes,
+                  site.cpus,
+                  site.has_accounting
+                      ? formatted("AccountingStorageType=accounting_storage/slurmdbd\n"
+                                  "AccountingStorageHost=primary\nAccountingStoragePass={}",
+                                  files_.path("munge/socket"))
+                      : ""));
 }
 
 void Cluster::start(const Site& site) {
+    site_ = site;
     install(site);
     daemons_.emplace_back(command(
         "root", formatted("exec munged --foreground --force --socket={0}/socket --key-file={0}/key "
@@ -171,15 +184,49 @@ void Cluster::start(const Site& site) {
                           files_.path("munge"))));
     require(::testing::AssertionResult(eventually([&] { return files_.has("munge/pid"); })),
             "munged did not start: " + daemons_.back().err());
+    if (site.has_accounting)
+        start_accounting();
     start_controller(Controller::primary);
     if (site.has_backup)
         start_controller(Controller::backup);
     const std::string slurmd =
         site.configless ? "unset SLURM_CONF; exec slurmd --conf-server primary" : "exec slurmd";
-    for (const char* options : {" -D -N n1", " -D -Nn2", " -DN n3"})
-        daemons_.emplace_back(command("root", slurmd + options));
-    require(becomes([&] { return as("root", "sinfo -h -o '%D %t'").out; }, "3 idle\n"),
+    constexpr std::array spellings{" -DN n", " -D -N n", " -D -Nn"};
+    for (int node = 1; node <= site.nodes; ++node)
+        daemons_.emplace_back(
+            command("root", formatted("{}{}{}", slurmd, spellings.at(node % 3), node)));
+    require(becomes([&] { return as("root", "sinfo -h -p main -o '%D %t'").out; },
+                    formatted("{} idle\n", site.nodes)),
             "the nodes did not come up: " + daemons_.back().err());
+}
+
+void Cluster::start_accounting() {
+    const std::string folder = files_.folder();
+    const std::string data =
+        formatted("--no-defaults --user=root --datadir={0}/database --tmpdir={0}/run "
+                  "--innodb-log-file-size=8M",
+                  folder);
+    as_admin(formatted("mariadb-install-db {} --skip-test-db", data));
+    daemons_.emplace_back(command("root", formatted("exec mariadbd {} --socket={}/run/database "
+                                                    "--bind-address=127.0.0.1 --skip-grant-tables",
+                                                    data, folder)));
+    files_.write("etc/slurmdbd.conf", formatted(R"(AuthInfo=socket={0}/munge/socket
+DbdHost=primary
+SlurmUser=slurm
+LogFile={0}/log/slurmdbd
+PidFile={0}/run/slurmdbd.pid
+StorageType=accounting_storage/mysql
+StorageHost=127.0.0.1
+)",
+                                                folder));
+    as_admin("chmod 600 ../etc/slurmdbd.conf && chown slurm ../etc/slurmdbd.conf");
+    require(
+        becomes([&] { return as("root", "mariadb -NS ../run/database -e 'select 1'").out; }, "1\n"),
+        "MariaDB did not start: " + daemons_.back().err());
+    daemons_.emplace_back(command("root", "exec slurmdbd -D"));
+    require(becomes([&] { return as("root", "sacctmgr -i add cluster testbed").out; },
+                    ::testing::HasSubstr("testbed")),
+            "slurmdbd did not start: " + daemons_.back().err());
 }
 
 void Cluster::start_controller(Controller which) {
@@ -190,26 +237,60 @@ void Cluster::start_controller(Controller which) {
         controllers_.at(int(which))
             .emplace(command(
                 "root", primary
-                            ? "exec slurmctld -D"
+                            ? (site_.as_daemon ? "exec slurmctld" : "exec slurmctld -D")
                             : "export SLURM_CONF=${SLURM_CONF%/*}/backup.conf; "
                               "exec unshare --uts sh -c 'hostname backup && exec slurmctld -D'"));
     const bool started = eventually([&] { return times_logged(which, ready) > before; });
     require(::testing::AssertionResult(started), "slurmctld did not start: " + daemon.err());
 }
 
-void Cluster::stop_controller(Controller which, int signal) {
-    std::optional<Program>& controller = controllers_.at(int(which));
-    controller->signal(signal);
-    controller->wait();
-    controller.reset();
+pid_t Cluster::pid_of(Controller which) const {
+    if (which != Controller::primary || !site_.as_daemon)
+        return controllers_.at(int(which))->pid();
+    // Having detached itself, it is our child. So is its successor, once it has ended.
+    pid_t found = 0;
+    const bool exists = eventually([&] {
+        const auto pid = parse_number<pid_t>(trimmed(files_.read("run/primary.pid")));
+        for (const Descendant& process : descendants())
+            if (process.pid == pid && process.parent == ::getpid())
+                found = process.pid;
+        return found != 0;
+    });
+    require(::testing::AssertionResult(exists), "slurmctld is not running");
+    return found;
 }
 
-void Cluster::boot_nodes() {
-    // A boot is dated up to a second early, and does not count if that is before the request.
-    const std::time_t requested = std::time(nullptr);
-    EXPECT_TRUE(eventually([&] { return std::time(nullptr) > requested; }));
-    for (const std::string name : {"n1", "n2", "n3"})
-        daemons_.emplace_back(command("root", "exec slurmd -D -b -N " + name));
+void Cluster::stop_controller(Controller which, int signal) {
+    std::optional<Program>& controller = controllers_.at(int(which));
+    const pid_t pid = pid_of(which);
+    ::kill(pid, signal);
+    int status = 0;
+    if (pid != controller->pid()) {
+        ::waitpid(pid, &status, 0);
+        controller->wait();
+    } else {
+        status = controller->wait().status;
+    }
+    controller.reset();
+    if (signal == SIGTERM)
+        require(::testing::AssertionResult(status == 0), "slurmctld did not end well");
+}
+
+std::vector<pid_t> Cluster::freeze_primary(bool with_descendants) const {
+    std::vector<pid_t> frozen{pid_of(Controller::primary)};
+    if (with_descendants)
+        for (const Descendant& process : descendants(frozen.front()))
+            frozen.push_back(process.pid);
+    for (const pid_t pid : frozen)
+        ::kill(pid, SIGSTOP);
+
+    const sockaddr_in address{AF_INET, htons(6817), {htonl(INADDR_LOOPBACK)}};
+    for (int count = 0; count <= SOMAXCONN + 1; ++count) {
+        const Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+        std::ignore =
+            ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
+    }
+    return frozen;
 }
 
 JobId Cluster::wait_until_state_is_saved() {
@@ -227,7 +308,7 @@ std::size_t Cluster::times_logged(Controller which, std::string_view text) const
 }
 
 std::vector<pid_t> Cluster::supervisors_of(Controller which) const {
-    const pid_t controller = controllers_.at(int(which))->pid();
+    const pid_t controller = pid_of(which);
     std::vector<pid_t> found;
     for (const Descendant& process : descendants(controller))
         if (process.parent == controller && process.name.starts_with("sluarun"))

@@ -1,4 +1,4 @@
-// A real three-node Slurm with both plugins and the mock fabric of fabric.lua, on loopback in
+// A real Slurm with both plugins and the mock fabric of fabric.lua, on loopback in
 // namespaces of its own.
 #pragma once
 
@@ -32,6 +32,13 @@ struct Site {
     std::string before_daemons = "true"; // A command for root.
     bool has_backup = false;
     bool configless = false;
+    bool as_daemon = false; // The primary detaches itself, and so forks when it is reconfigured.
+    bool has_accounting = false;
+    int nodes = 3;
+    int cpus = 20; // Of each node.
+
+    // Otherwise it is tuned to keep tests short.
+    bool default_scheduler = std::getenv("SLUARUN_TEST_DEFAULT_SCHEDULER") != nullptr;
 };
 
 class Cluster {
@@ -53,8 +60,11 @@ public:
     void start_controller(Controller which);
     void stop_controller(Controller which, int signal);
 
-    /// Replaces each slurmd with one that reports a reboot.
-    void boot_nodes();
+    pid_t pid_of(Controller which) const;
+
+    /// Stops the primary and all below it, and fills its backlog as a cluster's traffic would:
+    /// Slurm's programs turn to the backup only when they cannot connect. Returns the processes.
+    std::vector<pid_t> freeze_primary(bool with_descendants) const;
 
     /// Slurm saves its jobs seconds late. Returns the held job that served as a mark.
     JobId wait_until_state_is_saved();
@@ -87,6 +97,9 @@ public:
     std::string state_of(JobId job) const { return field_of(job, "State"); }
     std::string output_of(JobId job) const { return files_.read(formatted("work/{}.out", job)); }
 
+    /// How many requests of this type the controller has served since `sdiag --reset`.
+    int requests_served(const std::string& type) const;
+
     /// "in service", or "drained: " and the reason.
     std::string node(const std::string& name) const;
 
@@ -106,6 +119,7 @@ public:
 
 private:
     void move_files_to_etc();
+    void start_accounting();
     void reap_orphans() const;
     void install(const Site& site);
     void write_slurm_conf(const Site& site, Controller which);
@@ -113,6 +127,7 @@ private:
     std::string leftovers() const;
 
     const Scratch& files_;
+    Site site_;
     int marks_ = 0;
     bool in_namespaces_ = false;
     bool has_own_etc_ = false;

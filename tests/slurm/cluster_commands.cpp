@@ -97,8 +97,14 @@ std::string Cluster::field_of(JobId job, const std::string& squeue_field) const 
     return std::string(first_line(std::string_view(listing).substr(place + start.size())));
 }
 
+int Cluster::requests_served(const std::string& type) const {
+    const std::string count =
+        as("root", formatted("sdiag | sed -n 's/^\\s*{} .*count:\\([0-9]*\\).*/\\1/p'", type)).out;
+    return parse_number<int>(trimmed(count)).value_or(0);
+}
+
 std::string Cluster::node(const std::string& name) const {
-    const std::string line = as("root", "sinfo -h -N -o '%T|%E' -n " + name).out;
+    const std::string line = as("root", "sinfo -h -p main -N -o '%T|%E' -n " + name).out;
     const std::string_view reason = trimmed(std::string_view(line).substr(line.find('|') + 1));
     if (line.starts_with("drain"))
         return formatted("drained: {}", reason);
@@ -150,7 +156,7 @@ std::string Cluster::leftovers() const {
         return "runs: " + runs;
     if (const std::size_t entries = fabric_entries(); entries > 0)
         return formatted("{} fabric entries", entries);
-    if (as_admin("sinfo -h -o '%D %t'") != "3 idle\n")
+    if (as_admin("sinfo -h -p main -o '%D %t'") != formatted("{} idle\n", site_.nodes))
         return "nodes: " + as_admin("sinfo -h -o '%D %t %E'");
     if (const std::string files = as_admin("find ../spool -name 'sluarun*'"); !files.empty())
         return "files: " + files;

@@ -36,9 +36,8 @@ inline std::string secret_of(JobId job, int restarts = 0) {
     return formatted("s3cret-{}-{}", job, restarts);
 }
 
-inline std::string held_for(JobId job) {
-    return formatted("drained: sluarun hold: teardown of JobId={}", job);
-}
+/// A job's script that prints the ids of the jobs that are set up as it runs.
+inline constexpr const char* show_fabric = "echo on the fabric: $(cat ../fabric/entries/* 2>&-)";
 
 inline std::string failed_for(JobId job) {
     return formatted("drained: sluarun failed: teardown of JobId={}: ", job);

@@ -28,6 +28,10 @@ local behaviours = {
     fail_once = function(job) return job.restart_cnt == 0 and slurm.ERROR or nil end,
     slow = function() return not os.execute("sleep 1") and slurm.ERROR or nil end,
     gate = wait_at_gate,
+    gate_then_fail = function(job)
+        wait_at_gate(job)
+        return read("mended") and slurm.SUCCESS or slurm.ERROR
+    end,
     gate_then_crash = function(job)
         wait_at_gate(job)
         os.exit(3)
@@ -42,20 +46,23 @@ end
 function slurm_switch_job_start(job)
     append("events/" .. job.job_id, "setup\n")
     slurm.log_info("%s asks for %s on %s", job.name, slurm.CLUSTER_NAME, job.nodes)
-    if job.network == "decline" then return slurm.SUCCESS end
-    if job.network:find("setup=fail") or job.network:find("setup=raise") then
-        local code = behave("setup", job.network, job)
+    local network = job.network or ""
+    if network == "decline" then return slurm.SUCCESS end
+    if network:find("setup=fail") or network:find("setup=raise") then
+        local code = behave("setup", network, job)
         if code ~= slurm.SUCCESS then return code end
     end
 
-    append("entries/" .. job.sluid, job.job_id)
-    behave("setup", job.network, job)
+    append("entries/" .. job.sluid, job.job_id .. "\n")
+    behave("setup", network, job)
     return slurm.SUCCESS, {
-        network = job.network,
+        network = network,
+        nodes = job.nodes,
         secret = ("s3cret-%d-%d"):format(job.job_id, job.restart_cnt),
         sluid = job.sluid,
-        extra = job.network == "unpackable" and print
-            or job.network == "huge" and ("x"):rep(65536) or nil,
+        extra = network == "unpackable" and print
+            or network == "huge" and ("x"):rep(65536)
+            or network == "large" and ("x"):rep(48900) or nil,
     }
 end
 
@@ -90,6 +97,7 @@ if read("steps") then
 
     function slurm_switch_step_init(step, stepinfo)
         return on_node("init", step, stepinfo),
-            { SECRET = stepinfo.secret, PARTITION = step.partition or "none", UNWANTED = false }
+            { SECRET = stepinfo.secret, SET_UP_ON = stepinfo.nodes,
+              PARTITION = step.partition or "none", UNWANTED = false }
     end
 end

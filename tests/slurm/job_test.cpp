@@ -100,12 +100,14 @@ TEST_F(Jobs, ThatEndDuringSetupHoldTheirNodesUntilItIsUndone) {
         EXPECT_EQ(state_of(job), "CONFIGURING");
     }
     as_owner(formatted("scancel {} {}; scontrol requeue {}", cancelled, doomed, requeued));
-    for (const std::string name : {"n1", "n2", "n3"})
-        EXPECT_THAT(node(name), StartsWith("drained: sluarun hold: "));
-    for (const JobId job : {cancelled, requeued, doomed}) {
+    const JobId next = submit("-N2 -w n[1,3]", show_fabric);
+    ASSERT_BECOMES(state_of(next), "CONFIGURING");
+    for (const JobId job : {cancelled, doomed}) {
         EXPECT_EQ(calls_for(job), "setup");
         open_gate(job);
     }
+    ASSERT_BECOMES(output_of(next), formatted("on the fabric: {}\n", requeued));
+    open_gate(requeued);
     skip_requeue_delay(requeued);
     ASSERT_TRUE(comes_to_rest());
 
@@ -135,7 +137,7 @@ TEST_F(Jobs, ThatAreSuspendedDuringSetupStillGetTheirJobinfo) {
 }
 
 TEST_F(Jobs, ThatAreRequeuedWhileRunningGetANewRunAndNeverTheOldJobinfo) {
-    start({.fabric_flags = {"steps"}});
+    start({.fabric_flags = {"steps"}, .settings = "timeout = 120\nreconcile-interval = 1\n"});
     const std::string script =
         "srun printenv SECRET; echo step $?; until [ -e end.$SLURM_JOB_ID ]; do sleep 0.2; done";
     const JobId job = submit("--network=a -N2 -w n[1-2]", script);
@@ -154,12 +156,8 @@ TEST_F(Jobs, ThatAreRequeuedWhileRunningGetANewRunAndNeverTheOldJobinfo) {
     EXPECT_EQ(calls_for(job), "setup teardown setup");
     EXPECT_EQ(calls_for(unmanaged), "setup teardown");
 
-    as_admin(formatted("scontrol update job={0} admincomment='{1}' && rm ../spool/n2/sluarun.*.{0}",
-                       job, first_comment));
-    const Finished stale = as_owner(formatted("srun --jobid={} -N1 -w n2 echo ran", job));
-    EXPECT_NE(stale.status, 0);
-    EXPECT_EQ(stale.out, "");
-    EXPECT_THAT(stale.err, HasSubstr("stale or forged"));
+    as_admin(formatted("scontrol update job={} admincomment='{}'", job, first_comment));
+    EXPECT_EQ(as_owner(formatted("srun --jobid={} -N1 -w n2 printenv SECRET", job)).out, second);
     end_job(job);
     end_job(unmanaged);
     ASSERT_TRUE(comes_to_rest());
@@ -167,7 +165,7 @@ TEST_F(Jobs, ThatAreRequeuedWhileRunningGetANewRunAndNeverTheOldJobinfo) {
 }
 
 TEST_F(Jobs, KeepTheirJobinfoFromOtherUsersAndTheirTeardownFromTheirOwner) {
-    start({.fabric_flags = {"steps"}});
+    start({.fabric_flags = {"steps"}, .settings = "timeout = 120\nreconcile-interval = 1\n"});
     const JobId job = submit_lasting("--hold --network=a -N2 -w n[1-2]");
     const JobId other = submit_lasting("--network=a -N2 -w n[2-3]");
     as_admin(
@@ -192,9 +190,8 @@ TEST_F(Jobs, KeepTheirJobinfoFromOtherUsersAndTheirTeardownFromTheirOwner) {
 
     // Even root cannot pass off one job's jobinfo as another's.
     as_admin(formatted("scontrol update job={} admincomment='{}'", other, comment));
-    const Finished forged = as_owner(formatted("srun --jobid={} -N1 -w n3 echo ran", other));
-    EXPECT_NE(forged.status, 0);
-    EXPECT_EQ(forged.out, "");
+    EXPECT_EQ(as_owner(formatted("srun --jobid={} -N1 -w n3 printenv SECRET", other)).out,
+              secret_of(other) + "\n");
 
     ASSERT_EQ(as_owner(formatted("clear_network {}", job)).status, 0);
     ASSERT_THAT(as_admin(formatted("scontrol show job {}", job)), Not(HasSubstr("Network=a")));
@@ -236,6 +233,66 @@ TEST_F(Jobs, NeedAGoodKeyOnlyIfTheScriptHasStepFunctions) {
                     ContainsRegex(formatted("JobId={}: the key-file [^\n]*{}", job, logged)));
     }
     ASSERT_TRUE(comes_to_rest());
+}
+
+TEST_F(Jobs, WhoseUpdateASitesPluginRefusesFailAtOnceAndDelayNobody) {
+    scratch.write("job_submit.lua", R"(function slurm_job_submit() return slurm.SUCCESS end
+        function slurm_job_modify(_, job)
+            return ({refused = slurm.ERROR, busy = 11})[job.name] or slurm.SUCCESS
+        end)");
+    start({.fabric_flags = {"steps"},
+           .slurm_conf = "JobSubmitPlugins=lua",
+           .before_daemons = "cp ../job_submit.lua ../etc"});
+    // EAGAIN also comes from a controller that is merely busy, so it is asked again.
+    const JobId busy = submit("--network=a -J busy --array=1-8");
+    ASSERT_BECOMES(as_admin("squeue -h -t configuring | wc -l"), "8\n");
+    const JobId refused = submit("--no-requeue --network=a -J refused");
+    ASSERT_BECOMES(state_of(refused), "CANCELLED");
+    EXPECT_THAT(controller_log(), ContainsRegex(formatted("JobId={}: [^\n]*job_submit", refused)));
+    EXPECT_EQ(as_owner("srun true").status, 0);
+    EXPECT_EQ(as_owner("srun --network=a true").status, 0);
+    EXPECT_EQ(as_admin("squeue -h -t configuring | wc -l"), "8\n");
+    as_admin(formatted("scancel {}", busy));
+    ASSERT_TRUE(comes_to_rest());
+}
+
+TEST_F(Jobs, AllGetASetupIfTheSiteSaysSo) {
+    start({.fabric_flags = {"steps"}, .settings = "timeout = 120\njobs = all\n"});
+    const JobId job = submit("-w n1", "srun printenv SECRET");
+    ASSERT_TRUE(comes_to_rest());
+    EXPECT_EQ(output_of(job), secret_of(job) + "\n");
+    EXPECT_EQ(calls_for(job), "setup teardown");
+    EXPECT_EQ(scratch.read(formatted("fabric/seen.{}", job)), "n1 nil 0\n");
+}
+
+TEST_F(Jobs, AreManagedByThePartitionThatTheyStartIn) {
+    start({.fabric_flags = {"steps"},
+           .settings = "timeout = 120\npartitions = fabric, fabrik\n",
+           .slurm_conf = "PartitionName=fabric Nodes=n1\nPartitionName=other Nodes=n2"});
+    const std::string show = "srun sh -c 'echo $SLURMD_NODENAME $PARTITION $SECRET'";
+    const JobId inside = submit("--network=a -p other,fabric -x n2", show);
+    const JobId outside = submit("--network=a -p fabric,other -x n1", show);
+    const JobId plain = submit("-p fabric", show);
+    ASSERT_TRUE(comes_to_rest());
+    EXPECT_EQ(output_of(inside), formatted("n1 fabric {}\n", secret_of(inside)));
+    EXPECT_EQ(output_of(outside) + output_of(plain), "n2\nn1\n");
+    EXPECT_EQ(calls_for(inside), "setup teardown");
+    EXPECT_EQ(calls_for(outside) + calls_for(plain), "");
+    EXPECT_THAT(controller_log(), HasSubstr("names 'fabrik', but Slurm has no such partition"));
+}
+
+TEST_F(Jobs, OutsideThePartitionsCostTheControllerNoRequest) {
+    start({.settings = "partitions = fabric\n",
+           .slurm_conf = "PartitionName=fabric Nodes=n1",
+           .spank = ""});
+    const auto requests_for = [&](const std::string& partition) {
+        as_admin("sdiag --reset");
+        const JobId job = submit("--network=a -p " + partition);
+        EXPECT_TRUE(becomes([&] { return state_of(job); }, "COMPLETED"));
+        return requests_served("REQUEST_JOB_INFO_SINGLE") + requests_served("REQUEST_UPDATE_JOB");
+    };
+    EXPECT_EQ(requests_for("fabric"), 2);
+    EXPECT_EQ(requests_for("main"), 0);
 }
 
 TEST_F(Jobs, InAnArrayOfFiveHundredLeaveNothingWhileAHungScriptDelaysNobody) {

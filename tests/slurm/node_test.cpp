@@ -1,4 +1,4 @@
-// Nodes on a real cluster: their holds and drains.
+// Nodes on a real cluster: their drains, which always mean a failure.
 #include "tests/slurm/cluster_test.hpp"
 
 namespace sluarun::test {
@@ -61,7 +61,7 @@ TEST_P(Teardowns, EndWithTheNodeStatesThatSlurmGives) {
         EXPECT_EQ(as("slurm", formatted("sluarun forget {}", job)).status, 0);
         ASSERT_BECOMES(node(row.node), "in service");
     }
-    EXPECT_EQ(times_logged(Controller::primary, "drain_nodes:") > 0, blocks);
+    EXPECT_EQ(times_logged(Controller::primary, "DRAIN") > 0, drains);
     EXPECT_EQ(fabric_entries(), blocks ? 4 : 5);
     EXPECT_EQ(open_runs(), "");
 }
@@ -72,107 +72,44 @@ INSTANTIATE_TEST_SUITE_P(, Teardowns,
                                            Policy{"BlockingWithoutDrains", true, false}),
                          [](const auto& instance) { return instance.param.name; });
 
-TEST_F(Nodes, StayHeldForEveryJobOnThemThroughRetriesAndKeepAnAdminsDrain) {
-    start({.fabric_flags = {"block"},
-           .settings = "timeout = 120\nretries = 1000\nretry-interval = 0.2\n"});
-    const JobId first = submit_lasting("--network=teardown=gate -N3");
-    const JobId second = submit_lasting("--network=teardown=busy_until_open -w n1");
-    ASSERT_BECOMES(output_of(first) + output_of(second), "started\nstarted\n");
-    as_admin("scontrol update node=n2 state=drain reason='before the hold'");
-    end_job(first);
-    ASSERT_BECOMES(calls_for(first), "setup teardown");
-    EXPECT_EQ(node("n1"), held_for(first));
-    as_admin("scontrol update node=n3 state=drain reason='during the hold'");
-    end_job(second);
-    ASSERT_BECOMES(calls_for(second), StartsWith("setup teardown teardown"));
-
-    const JobId waiting = submit("-w n1");
-    open_gate(first);
-    ASSERT_BECOMES(state_of(first), "COMPLETED");
-    EXPECT_THAT(node("n1"), StartsWith("drained: sluarun hold: "));
-    ASSERT_BECOMES(field_of(waiting, "Reason"), Not("None"));
-    EXPECT_EQ(state_of(waiting), "PENDING");
-    EXPECT_EQ(state_of(second), "COMPLETING");
-
-    open_gate(second);
-    ASSERT_BECOMES(state_of(waiting), "COMPLETED");
-    EXPECT_EQ(node("n2"), "drained: before the hold");
-    EXPECT_EQ(node("n3"), "drained: during the hold");
-    as_admin("scontrol update node=n[2-3] state=resume");
-    ASSERT_TRUE(comes_to_rest());
-
-    // A reason that has outlived its drain does not make a later hold look like the admin's.
-    EXPECT_EQ(as_owner("srun --network=a -N3 true").status, 0);
-    ASSERT_TRUE(comes_to_rest());
-}
-
-TEST_F(Nodes, ThatAreNotHeldGoToTheNextJobWhoseSetupWaitsForTheTeardown) {
-    start({});
-    const JobId first = submit("--network=teardown=gate --exclusive -w n1");
-    const JobId second = submit("--network=a --exclusive -w n1");
-    ASSERT_BECOMES(state_of(second), "CONFIGURING");
-    ASSERT_BECOMES(calls_for(first), "setup teardown");
-    EXPECT_EQ(as_owner("srun --network=a -w n2 true").status, 0);
-    EXPECT_EQ(node("n1"), "in service");
-    EXPECT_EQ(calls_for(second), "");
-    open_gate(first);
-    ASSERT_TRUE(comes_to_rest());
-    EXPECT_EQ(calls_for(second), "setup teardown");
-}
-
-TEST_F(Nodes, GetTheirNextJobWithoutWaitingForTheSchedulersInterval) {
-    start({.slurm_conf = "SchedulerType=sched/builtin\n"
-                         "SchedulerParameters=batch_sched_delay=0,sched_interval=600"});
-    const JobId first = submit("--network=teardown=slow --exclusive -w n1");
-    const JobId next = submit(formatted("-w n1 --dependency=afterany:{}", first));
-    ASSERT_BECOMES(state_of(next), "COMPLETED");
-}
-
-TEST_F(Nodes, WhosePrologOrEpilogFailsStayDrainedAfterAHold) {
+TEST_F(Nodes, WhosePrologOrEpilogFailsStayDrainedWhateverBecomesOfTheTeardown) {
     const std::string check = scratch.write("check", R"(#!/bin/sh
-case $SLURMD_NODENAME.$SLURM_SCRIPT_CONTEXT in n[12].epilog*|n3.prolog*) exit 1; esac)");
+case $SLURMD_NODENAME.$SLURM_SCRIPT_CONTEXT in n[12].epilog*) sleep 1; exit 1;; n3.prolog*) exit 1; esac)");
     as_admin("chmod 755 " + check);
     start({.fabric_flags = {"block"}, .slurm_conf = formatted("Prolog={0}\nEpilog={0}", check)});
-    const JobId job = submit_lasting("--network=a -N2 -w n[1-2]");
-    ASSERT_BECOMES(output_of(job), "started\n");
-    as_admin("scontrol update node=n1 state=drain reason='bad disk'");
-    end_job(job);
+    const JobId slow = submit("--network=teardown=gate -w n1");
+    const JobId failing = submit("--network=teardown=fail -w n2");
     EXPECT_NE(as_owner("srun --network=a -w n3 true").status, 0);
+    ASSERT_BECOMES(node("n1"), "drained: Epilog error");
+    open_gate(slow);
     ASSERT_BECOMES(as_admin("squeue -h"), IsEmpty());
-    EXPECT_EQ(state_of(job), "COMPLETED");
-    EXPECT_EQ(node("n1"), "drained: bad disk");
+    as_admin(formatted("sluarun forget {}", failing));
+
+    // A later failure is drained and undone, so by then any undrain of these would have come.
+    as_admin("scontrol update node=n3 state=resume && echo '#!/bin/true' > " + check);
+    const JobId later = submit("--network=teardown=fail -w n3");
+    ASSERT_BECOMES(node("n3"), StartsWith(failed_for(later)));
+    as_admin(formatted("sluarun forget {}", later));
+    ASSERT_BECOMES(node("n3"), "in service");
+    EXPECT_EQ(node("n1"), "drained: Epilog error");
     EXPECT_EQ(node("n2"), "drained: Epilog error");
-    EXPECT_EQ(node("n3"), "drained: Prolog error");
-    EXPECT_THAT(as_admin("cat ../log/n?"), Not(HasSubstr("will not drain")));
+    EXPECT_THAT(controller_log(), HasSubstr("Prolog"));
 }
 
-TEST_F(Nodes, SayWhenTheyCannotWatchTheirEpilog) {
-    start({.before_daemons = "rm ../lib/relay_sluarun.so"});
-    EXPECT_EQ(as_owner("srun -w n1 true").status, 0);
-    ASSERT_BECOMES(scratch.read("log/n1"), HasSubstr("relay_sluarun.so is not in PluginDir"));
-}
-
-TEST_F(Nodes, ComeBackFromARebootThatMeetsAHoldUnlessAnAdminHasDrainedThem) {
-    start({.fabric_flags = {"block"}, .slurm_conf = "RebootProgram=/bin/true\nResumeTimeout=600"});
-    const JobId job = submit_lasting("--network=teardown=gate -N3");
-    ASSERT_BECOMES(output_of(job), "started\n");
-    as_admin("scontrol reboot reason=kernel n[1,3] && "
-             "scontrol update node=n3 state=drain reason='bad disk'");
-    end_job(job);
+TEST_F(Nodes, KeepAnAdminsReasonWhetherItCameBeforeOursOrAfter) {
+    start({.fabric_flags = {"block"}});
+    const JobId job = submit("--network=teardown=gate_then_fail -N3");
     ASSERT_BECOMES(calls_for(job), "setup teardown");
-    as_admin("scontrol reboot n2");
-    for (const std::string name : {"n1", "n2", "n3"})
-        ASSERT_BECOMES(node(name), HasSubstr("reboot issued"));
-    boot_nodes();
-    ASSERT_BECOMES(as_admin("scontrol show node"), Not(HasSubstr("REBOOT")));
-    EXPECT_THAT(node("n1"), StartsWith("drained: kernel : sluarun hold: "));
-    EXPECT_THAT(node("n2"), StartsWith(held_for(job)));
-
+    as_admin("scontrol update node=n2 state=drain reason=before");
     open_gate(job);
-    ASSERT_BECOMES(state_of(job), "COMPLETED");
-    EXPECT_EQ(node("n1"), "in service");
-    EXPECT_EQ(node("n2"), "in service");
-    EXPECT_THAT(node("n3"), StartsWith("drained: bad disk"));
+    for (const std::string name : {"n1", "n3"})
+        ASSERT_BECOMES(node(name), StartsWith(failed_for(job)));
+    as_admin("scontrol update node=n3 state=drain reason=after");
+    set_flag("mended");
+    as_admin("sluarun retry --all");
+    ASSERT_BECOMES(node("n1"), "in service");
+    EXPECT_EQ(node("n2"), "drained: before");
+    EXPECT_EQ(node("n3"), "drained: after");
 }
 
 TEST_F(Nodes, ComeBackWithOneRetryAfterAnOutageHasFailedFiftyTeardowns) {

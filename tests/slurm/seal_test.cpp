@@ -1,3 +1,4 @@
+#include "client/slurm/job_start.hpp"
 #include "client/slurm/seal.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -11,13 +11,14 @@ using ::testing::HasSubstr;
 TEST(SiteSettings, ComeFromTheFirstFolderThatHasAny) {
     const test::Scratch scratch;
     const auto find = [&] { return find_settings({scratch.path("a"), scratch.path("b")}); };
-    EXPECT_EQ(find()->script, scratch.path("a/switch.lua"));
+    EXPECT_EQ(find().settings.script, scratch.path("a/switch.lua"));
     scratch.write("b/switch.lua", "");
-    EXPECT_EQ(find()->key_file, scratch.path("b/sluarun.key"));
+    EXPECT_EQ(find().settings.key_file, scratch.path("b/sluarun.key"));
     scratch.write("b/sluarun.conf", "retries = 7");
-    EXPECT_EQ(find()->retries, 7);
-    scratch.write("a/sluarun.conf", "retrys = 8");
-    EXPECT_THAT(find().error().message, HasSubstr("a/sluarun.conf:1: unknown setting"));
+    EXPECT_EQ(find().settings.retries, 7);
+    scratch.write("a/sluarun.conf", "retrys = 8\njobs = all\nretries = many");
+    EXPECT_EQ(find().settings.jobs, ManagedJobs::all);
+    EXPECT_THAT(find().problem->message, HasSubstr("a/sluarun.conf:1: unknown setting"));
 }
 
 TEST(SiteSettings, GiveTheJournalToTheControllerAlone) {

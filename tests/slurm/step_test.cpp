@@ -49,17 +49,17 @@ TEST_F(Steps, FailOrDrainAsTheirFunctionsSay) {
     EXPECT_EQ(step_calls_for(job_named("slow"), "n2"), whole_step);
 }
 
-TEST_F(Steps, WhosePostfiniFailsReplaceAHoldButNotAnAdminsReason) {
+TEST_F(Steps, WhosePostfiniFailsReplaceOurReasonButNotAnAdmins) {
     start({.fabric_flags = {"steps", "block"}});
-    const JobId holder = submit_lasting("--network=teardown=gate -w n1");
+    const JobId holder = submit_lasting("--network=teardown=fail -w n1");
     const JobId job = submit("--network=postfini=fail -N2 -w n[1-2]",
                              "srun sh -c 'echo started; until [ -e go ]; do sleep 0.2; done'");
     ASSERT_BECOMES(output_of(holder) + output_of(job), "started\nstarted\nstarted\n");
     end_job(holder);
-    ASSERT_BECOMES(calls_for(holder), "setup teardown");
+    ASSERT_BECOMES(node("n1"), StartsWith(failed_for(holder)));
     as_admin("scontrol update node=n2 state=drain reason='bad disk' && touch go");
     ASSERT_BECOMES(node("n1"), StartsWith("drained: sluarun failed: postfini"));
-    open_gate(holder);
+    as_admin(formatted("sluarun forget {}", holder));
     ASSERT_BECOMES(state_of(holder) + state_of(job), "COMPLETEDCOMPLETED");
     EXPECT_THAT(node("n1"), StartsWith("drained: sluarun failed: postfini"));
     EXPECT_EQ(node("n2"), "drained: bad disk");
@@ -118,19 +118,74 @@ TEST_F(Steps, AskTheControllerOncePerNodeAndStartNothingForAnUnmanagedJob) {
         EXPECT_TRUE(becomes([&] { return output_of(job); }, "started\n"));
         as_admin(formatted("sdiag --reset && touch go.{}", job));
         EXPECT_TRUE(becomes([&] { return output_of(job); }, HasSubstr("done")));
-        const std::string count = as_admin("sdiag | grep JOB_INFO_SINGLE | grep -o 'count:[0-9]*'");
+        const int count = requests_served("REQUEST_JOB_INFO_SINGLE");
         as_admin(formatted("scancel {}", job));
         return count;
     };
     // The batch step has already asked for its node.
-    EXPECT_EQ(requests_by_nodes("--network=a"), "count:2\n");
+    EXPECT_EQ(requests_by_nodes("--network=a"), 2);
     ASSERT_TRUE(comes_to_rest());
 
     // Any attempt to start a supervisor would now fail the step.
     as_admin("chmod 000 ../bin/sluarun-*");
-    EXPECT_EQ(requests_by_nodes(""), "count:2\n");
+    EXPECT_EQ(requests_by_nodes(""), 2);
     EXPECT_EQ(as_owner("srun -N3 true").status, 0);
     ASSERT_TRUE(comes_to_rest());
+}
+
+TEST_F(Steps, WaitForAPartThatASitesToolHasDroppedUntilTheControllerPutsItBack) {
+    start({.fabric_flags = {"steps"}, .settings = "timeout = 120\nreconcile-interval = 2\n"});
+    const JobId job = submit_lasting("--network=a -N2 -w n[1-2]");
+    const JobId declined = submit_lasting("--network=decline -w n3");
+    ASSERT_BECOMES(output_of(job) + output_of(declined), "started\nstarted\n");
+    for (const JobId each : {job, declined}) {
+        as_admin(formatted("scontrol update job={} admincomment=theirs", each));
+        const Finished step =
+            as_owner(formatted("srun --jobid={} -n1 -N1 sh -c 'echo $SECRET'", each));
+        EXPECT_EQ(step.out, (each == job ? secret_of(job) : "") + "\n") << step.err;
+        EXPECT_THAT(field_of(each, "admin_comment"), StartsWith("theirs [sluarun"));
+        end_job(each);
+    }
+    ASSERT_TRUE(comes_to_rest());
+}
+
+TEST_F(Steps, FailWithTheCauseIfTheirPartNeverComes) {
+    scratch.write("job_submit.lua", R"(function slurm_job_submit() return slurm.SUCCESS end
+        function slurm_job_modify(_, job, _, user)
+            return job.name == "locked" and user ~= 0 and slurm.ERROR or slurm.SUCCESS
+        end)");
+    start({.fabric_flags = {"steps"},
+           .settings = "timeout = 120\nqueue-timeout = 5\n",
+           .slurm_conf = "JobSubmitPlugins=lua",
+           .before_daemons = "cp ../job_submit.lua ../etc"});
+    const JobId job = submit_lasting("--network=a -w n1");
+    ASSERT_BECOMES(output_of(job), "started\n");
+    for (const auto& [comment, cause] :
+         {std::pair("theirs", "has no jobinfo for its step functions"),
+          std::pair("[sluarun:QUJD]", "stale or forged")}) {
+        as_admin(formatted("scontrol update job={0} name=locked && "
+                           "scontrol update job={0} admincomment='{1}'",
+                           job, comment));
+        const Finished step = as_owner(formatted("srun --jobid={} echo ran", job));
+        EXPECT_NE(step.status, 0);
+        EXPECT_EQ(step.out, "");
+        EXPECT_THAT(step.err, HasSubstr(cause));
+    }
+    end_job(job);
+    ASSERT_TRUE(comes_to_rest());
+}
+
+TEST_F(Steps, GetTheLastGoodScriptAfterABadEditEvenOnANodeThatHasRunNone) {
+    start({.fabric_flags = {"steps", "special"}});
+    as_admin("sed -i 's/UNWANTED = false/EDITION = 2/' ../etc/switch.lua");
+    EXPECT_EQ(as_owner("srun --network=a -w n1 printenv EDITION").out, "2\n");
+    as_admin("echo 'function (' >> ../etc/switch.lua");
+    const JobId job =
+        submit("--network=a -N2 -w n[1-2]", "echo $SECRET; unset EDITION SECRET; srun sh -c 'echo "
+                                            "$SLURMD_NODENAME $SECRET $EDITION' | sort");
+    ASSERT_TRUE(comes_to_rest());
+    EXPECT_EQ(output_of(job), formatted("{0}\nn1 {0} 2\nn2 {0}\n", secret_of(job)));
+    EXPECT_THAT(scratch.read("log/n2"), HasSubstr("the last good script keeps serving"));
 }
 
 TEST_F(Steps, OnConfiglessNodesFindTheirFilesInEtcSluarun) {

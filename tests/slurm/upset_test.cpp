@@ -7,6 +7,7 @@ namespace {
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::Not;
 using ::testing::SizeIs;
 using ::testing::StartsWith;
 
@@ -20,7 +21,8 @@ protected:
         ASSERT_BECOMES(calls_for(starting), "setup");
         ASSERT_BECOMES(output_of(running), "started\n");
         ASSERT_BECOMES(calls_for(ending), "setup teardown");
-        ASSERT_EQ(node("n3"), held_for(ending));
+        waiting = submit("-w n3", show_fabric);
+        ASSERT_BECOMES(state_of(waiting), "CONFIGURING");
     }
 
     /// A call that was cut off is made again, and a setup is undone first.
@@ -35,7 +37,7 @@ protected:
         ASSERT_BECOMES(calls_for(ending), teardowns);
         ASSERT_BECOMES(state_of(starting), "CONFIGURING");
         EXPECT_EQ(state_of(ending), "COMPLETING");
-        EXPECT_EQ(node("n3"), held_for(ending));
+        EXPECT_EQ(state_of(waiting), "CONFIGURING");
         EXPECT_EQ(calls_for(running), "setup");
         EXPECT_EQ(fabric_entries(), 3);
     }
@@ -47,16 +49,20 @@ protected:
         open_gate(ending);
         end_job(running);
         ASSERT_TRUE(comes_to_rest());
-        for (const JobId job : {starting, running, ending})
+        for (const JobId job : {starting, running, ending, waiting})
             EXPECT_EQ(state_of(job), "COMPLETED") << job;
         EXPECT_EQ(output_of(starting), formatted("s3cret-{}-{}\n", starting, requeues));
         EXPECT_EQ(calls_for(running), "setup teardown");
+        EXPECT_THAT(output_of(waiting),
+                    AllOf(StartsWith("on the fabric:"), Not(HasSubstr(formatted(" {}", ending)))));
+        EXPECT_THAT(as_admin("cat ../log/*"), Not(HasSubstr("DRAIN")));
     }
 
     const Site site{.fabric_flags = {"block", "steps"}};
     JobId starting = 0;
     JobId running = 0;
     JobId ending = 0;
+    JobId waiting = 0; // For the teardown of that one.
 };
 
 TEST_F(Upsets, AReconfigureAndARestartLeakNothing) {
@@ -70,6 +76,33 @@ TEST_F(Upsets, AReconfigureAndARestartLeakNothing) {
     start_controller(Controller::primary);
     ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(cuts + 1));
     expect_all_to_finish();
+}
+
+TEST_F(Upsets, ADaemonCarriesOnThroughAGoodReconfigureAndAFailedOne) {
+    Site daemon = site;
+    daemon.as_daemon = true;
+    start(daemon);
+    ASSERT_NO_FATAL_FAILURE(start_jobs());
+    const pid_t first = pid_of(Controller::primary);
+    as_admin("scontrol reconfigure");
+    const bool forks = times_logged(Controller::primary, "Running as primary") > 1;
+    ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(forks ? 1 : 0));
+    const pid_t second = pid_of(Controller::primary);
+    EXPECT_EQ(second != first, forks);
+
+    // Before 23.11 a bad slurm.conf ends slurmctld, with or without us.
+    if (forks) {
+        as_admin("cp ../etc/slurm.conf good.conf && echo Typo=1 >> ../etc/slurm.conf");
+        EXPECT_NE(as("root", "SLURM_CONF=good.conf scontrol reconfigure; status=$?; "
+                             "cp good.conf ../etc/slurm.conf; exit $status")
+                      .status,
+                  0);
+        EXPECT_EQ(pid_of(Controller::primary), second);
+        ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(1));
+    }
+    expect_all_to_finish();
+    EXPECT_EQ(as_owner("srun --network=a true").status, 0);
+    ASSERT_TRUE(comes_to_rest());
 }
 
 TEST_F(Upsets, AKilledControllerAndThenAKilledSupervisorLeakNothing) {
@@ -88,19 +121,53 @@ TEST_F(Upsets, AKilledControllerAndThenAKilledSupervisorLeakNothing) {
     expect_all_to_finish(1);
 }
 
-TEST_F(Upsets, AControllerThatHasLostItsJobsLeaksNothing) {
-    start({.fabric_flags = site.fabric_flags,
-           .settings = "timeout = 120\nreconcile-interval = 0.3\norphan-grace = 1\n"});
-    ASSERT_NO_FATAL_FAILURE(start_jobs());
-    ASSERT_BECOMES(scratch.read("state/node_state"), HasSubstr("sluarun hold"));
+TEST_F(Upsets, RunsOfJobsThatTheControllerHasLostAreTornDownAtOnceAndTheirNodesWait) {
+    start({.settings = "timeout = 120\nreconcile-interval = 0\n"});
+    starting = submit("--network=setup=gate -w n1");
+    running = submit_lasting("--network=teardown=gate -w n2");
+    ASSERT_BECOMES(calls_for(starting) + output_of(running), "setupstarted\n");
     stop_controller(Controller::primary, SIGKILL);
-    as_admin("rm -f ../state/job_state*");
+    as_admin("rm -f ../state/job_state* && echo FirstJobId=100 >> ../etc/slurm.conf");
     start_controller(Controller::primary);
     ASSERT_BECOMES(calls_for(running), "setup teardown");
-    EXPECT_EQ(node("n3"), held_for(ending));
-    open_gate(ending);
+    ASSERT_BECOMES(calls_for(starting), "setup teardown(nil)");
+    waiting = submit("-w n2", show_fabric);
+    ASSERT_BECOMES(state_of(waiting), "CONFIGURING");
+    EXPECT_EQ(as_owner("srun -w n1 true").status, 0);
+    EXPECT_EQ(state_of(waiting), "CONFIGURING");
+    open_gate(running);
     ASSERT_TRUE(comes_to_rest());
-    EXPECT_EQ(calls_for(starting), "setup teardown(nil)");
+    EXPECT_EQ(output_of(waiting), "on the fabric:\n");
+}
+
+TEST_F(Upsets, AStartThatWasForgottenAndMadeAgainGivesItsStepsTheNewJobinfo) {
+    start(site);
+    const JobId job = submit("--hold --network=a -N2 -w n2",
+                             "srun sh -c 'echo $SLURMD_NODENAME of $SET_UP_ON' | sort\n"
+                             "[ -e again ] || kill -STOP $$");
+    const JobId mark = wait_until_state_is_saved();
+    as_admin(formatted("cp -a ../state saved && scontrol update job={0} excnodelist=n3 && "
+                       "scontrol release {0}",
+                       job));
+    const std::string first = "n1 of n[1-2]\nn2 of n[1-2]\n";
+    ASSERT_BECOMES(output_of(job), first);
+
+    // Its batch step ends unheard, so no node runs an epilog, and n2 keeps its copy of the job.
+    stop_controller(Controller::primary, SIGKILL);
+    for (const Descendant& process : descendants())
+        if (process.name == "slurmstepd" || process.name == "slurm_script")
+            ::kill(process.pid, SIGKILL);
+    as_admin("touch again && cp -a saved/job_state saved/hash.* ../state && "
+             "rm -rf ../spool/n1/job* ../spool/n1/n1_* ../spool/n1/sluarun.*");
+    ASSERT_TRUE(scratch.has(formatted("spool/n2/sluarun.n2.{}", job)));
+    start_controller(Controller::primary);
+    as_admin(
+        formatted("scancel {1} && scontrol update job={0} excnodelist=n1 && scontrol release {0}",
+                  job, mark));
+    ASSERT_TRUE(comes_to_rest());
+    EXPECT_EQ(output_of(job), first + "n2 of n[2-3]\nn3 of n[2-3]\n");
+    EXPECT_EQ(field_of(job, "RestartCnt"), "0");
+    EXPECT_EQ(calls_for(job), "setup teardown setup teardown");
 }
 
 TEST_F(Upsets, ARestartWithBadSettingsRunsPlainJobsAndLeaksNothingOnceTheyAreMended) {
@@ -119,7 +186,7 @@ TEST_F(Upsets, ARestartWithBadSettingsRunsPlainJobsAndLeaksNothingOnceTheyAreMen
     EXPECT_EQ(node("n2"), "in service");
     EXPECT_EQ(node("n3"), "in service");
 
-    scratch.write("etc/sluarun.conf", "reconcile-interval = 0.3\norphan-grace = 1\n");
+    scratch.write("etc/sluarun.conf", "timeout = 120\n");
     ASSERT_TRUE(comes_to_rest());
     EXPECT_EQ(calls_for(running), "setup teardown");
     EXPECT_EQ(as_owner("srun --network=a true").status, 0);
@@ -142,6 +209,48 @@ TEST_F(Upsets, ABackupsTakeoverAndHandBackLeakNothing) {
     EXPECT_TRUE(eventually([&] { return supervisors_of(Controller::backup).empty(); }));
     expect_all_to_finish();
 }
+
+/// Whether the supervisor and its calls hang too, as when the whole host does.
+class HungPrimary : public Upsets, public ::testing::WithParamInterface<bool> {};
+
+TEST_P(HungPrimary, LosesTheJournalToTheBackupAndDoesNoHarmWhenItWakes) {
+    start({.fabric_flags = {"block"},
+           .settings = "timeout = 8\nretries = 1000\nretry-interval = 0.5\n",
+           .slurm_conf = "TCPTimeout=1\nMessageTimeout=4",
+           .has_backup = true});
+    running = submit_lasting("--network=a -w n1");
+    ending = submit("--network=teardown=busy_until_open -w n2");
+    ASSERT_BECOMES(output_of(running), "started\n");
+    ASSERT_BECOMES(calls_for(ending), StartsWith("setup teardown teardown"));
+    const JobId mark = wait_until_state_is_saved();
+    const std::vector<pid_t> frozen = freeze_primary(GetParam());
+
+    ASSERT_BECOMES(scratch.read("log/backup"), HasSubstr("open runs in the journal"), 4 * patience);
+    open_gate(ending);
+    ASSERT_BECOMES(open_runs(), "up");
+    const std::string teardowns = calls_for(ending);
+    const JobId later = submit_lasting("--network=a -w n3");
+    ASSERT_BECOMES(output_of(later), "started\n");
+    EXPECT_EQ(open_runs(), "up up");
+
+    // Slurm gives control back to the primary, which knows nothing of the later job.
+    for (const pid_t pid : frozen)
+        ::kill(pid, SIGCONT);
+    ASSERT_BECOMES(calls_for(later), "setup teardown", 4 * patience);
+    EXPECT_THAT(supervisors_of(Controller::backup), IsEmpty());
+    EXPECT_EQ(calls_for(running), "setup");
+    end_job(running);
+    end_job(later); // It gets no epilog, so its node would keep its copy for some minutes.
+    as_admin(formatted("scancel {} && rm -f ../spool/n3/sluarun.n3.{}", mark, later));
+    ASSERT_TRUE(comes_to_rest());
+    EXPECT_EQ(calls_for(running), "setup teardown");
+    EXPECT_EQ(calls_for(ending), teardowns);
+    EXPECT_EQ(as_owner("srun --network=a -N3 true").status, 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(, HungPrimary, ::testing::Bool(), [](const auto& instance) {
+    return instance.param ? "WithItsSupervisor" : "Alone";
+});
 
 } // namespace
 } // namespace sluarun::test

@@ -173,9 +173,9 @@ constexpr std::array<Command, 12> commands{{
      [](Grammar& takes) {
          takes.script().dry_run_job().steps().resources();
          takes.flag("--drill", &Arguments::drill, "Also try the awkward lives of a job");
-         takes.harness().json().settings({"timeout", "kill-wait", "retries", "retry-interval",
-                                          "drain-on-failure", "memory-limit", "log-level",
-                                          "unbuffered"});
+         takes.harness().json().settings({"jobs", "partitions", "timeout", "kill-wait", "retries",
+                                          "retry-interval", "drain-on-failure", "memory-limit",
+                                          "log-level", "unbuffered"});
      }},
     {"call", "Call one function of a script", really_runs, command::call,
      [](Grammar& takes) {
@@ -266,6 +266,17 @@ std::string unknown_option(const CLI::App& app, const std::string& word) {
                       nearest(word.substr(0, word.find('=')), known));
 }
 
+/// Newer releases of CLI11 end each line with a blank.
+std::string help_of(const CLI::App& app) {
+    const std::string padded = app.help();
+    std::string help;
+    for (std::string_view rest = trimmed(padded); !rest.empty();) {
+        const std::string_view line = take_line(rest);
+        help += formatted("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+    }
+    return help;
+}
+
 Result<Arguments> parse_for(const Command& command, std::vector<std::string> words) {
     const auto misuse = [&](const std::string& cause) {
         return Error{formatted("{} (see 'sluarun {} --help')", cause, command.name)};
@@ -284,7 +295,7 @@ Result<Arguments> parse_for(const Command& command, std::vector<std::string> wor
     try {
         app.parse(words);
     } catch (const CLI::CallForHelp&) {
-        return Arguments{.help = formatted("{}\n", trimmed(app.help()))};
+        return Arguments{.help = help_of(app)};
     } catch (const CLI::ArgumentMismatch& error) {
         std::string_view option = error.what();
         return misuse(formatted("{} needs a value", printable(take_until(option, ':'))));

@@ -83,6 +83,8 @@ Result<Story> rehearse(const Arguments& arguments, Result<InputJob> job, const C
     catch_interruptions();
     Timeline timeline(console, settings.script);
     const bool is_made_up = arguments.job_file.empty() && arguments.replay_file.empty();
+    if (is_made_up)
+        fit_made_up_job(job->record, arguments, settings);
     console.prose(
         formatted("Dry run of {}{}; {}.", settings.script.filename().string(),
                   is_made_up ? " with a made-up job" : "",

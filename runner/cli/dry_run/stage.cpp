@@ -6,7 +6,6 @@
 #include "runner/cli/input/job_input.hpp"
 #include "runner/cli/input/value_access.hpp"
 #include "runner/cli/life/verdict.hpp"
-#include "runner/cli/service/service.hpp"
 #include "runner/cli/warnings/text_warnings.hpp"
 
 #include <unistd.h>
@@ -131,7 +130,7 @@ Result<std::unique_ptr<Client>> Stage::open(std::string_view cluster,
                        .cluster = std::string(cluster.empty() ? made_up_cluster : cluster),
                        .harness =
                            harness_of(std::move(configuration), traces_ || mock_ || kill_at)};
-    return open_connected(std::move(options));
+    return Client::open_connected(std::move(options));
 }
 
 } // namespace sluarun::cli

@@ -133,6 +133,12 @@ Result<InputJob> dry_run_job(const Arguments& arguments) {
     return job;
 }
 
+void fit_made_up_job(JobRecord& job, const Arguments& arguments, const Settings& settings) {
+    const auto given = modified({}, arguments);
+    if (!settings.partitions.empty() && given && !given->record.has("partition"))
+        job.set("partition", settings.partitions.front());
+}
+
 JobRecord neighbour_of(JobRecord job, std::uint32_t number) {
     job.set("job_id", made_up_job_id + number);
     if (job.text("nodes") == made_up_nodes) {

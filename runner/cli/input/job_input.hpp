@@ -32,6 +32,9 @@ bool may_touch_live_job(const Arguments& arguments);
 /// Without --job, a made-up job. Refuses one that is still running, unless that may be.
 Result<InputJob> dry_run_job(const Arguments& arguments);
 
+/// Puts it into a partition that is managed, unless --set has chosen one.
+void fit_made_up_job(JobRecord& job, const Arguments& arguments, const Settings& settings);
+
 /// A like job with an id that Slurm never gives out and, if the nodes are made up, other ones.
 JobRecord neighbour_of(JobRecord job, std::uint32_t number);
 

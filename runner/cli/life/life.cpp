@@ -1,5 +1,6 @@
 #include "runner/cli/life/life.hpp"
 
+#include "protocol/managed_jobs.hpp"
 #include "protocol/overloaded.hpp"
 #include "protocol/text.hpp"
 
@@ -29,7 +30,7 @@ void Life::live(std::uint32_t steps) {
 }
 
 void Life::set_up() {
-    if (!check_network())
+    if (!check_managed())
         return;
     const std::size_t calls_before = story_.calls.size();
     Answer<StartResult> answer;
@@ -98,7 +99,7 @@ void Life::tear_down() {
 }
 
 void Life::call(std::string_view name, const Jobinfo& jobinfo, std::uint32_t attempt) {
-    check_network();
+    check_managed();
     Invocation invocation = invocation_of(name, jobinfo);
     invocation.attempt = attempt;
     call(std::move(invocation));
@@ -133,12 +134,20 @@ Invocation Life::invocation_of(std::string_view name, const Jobinfo& jobinfo) co
     return step_invocation(name, step_of(job), jobinfo);
 }
 
-bool Life::check_network() {
-    if (!story_.job.has_network())
+bool Life::check_managed() {
+    const Settings& settings = client_.settings();
+    if (!manages_network(settings, story_.job))
         story_.warnings.push_back(
             {"no-network", "The job has no network, so Slurm would not call the script for it. "
                            "Give it one with --set network=NAME, as sbatch --network does."});
-    return story_.job.has_network();
+    if (const auto partition = story_.job.text("partition");
+        !manages_partition(settings, partition))
+        story_.warnings.push_back(
+            {"other-partition",
+             formatted("The job's partition {} is not in the partitions setting ({}), so the "
+                       "script would not be called for it. Change it with --set partition=NAME.",
+                       in_quotes(partition), joined(settings.partitions))});
+    return manages(settings, story_.job);
 }
 
 bool Life::is_interrupted() {

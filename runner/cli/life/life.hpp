@@ -26,7 +26,7 @@ public:
     /// The setup, the steps if the job is managed, and the teardown if one is owed.
     void live(std::uint32_t steps);
 
-    /// Does nothing but warn for a job without a network.
+    /// Does nothing but warn for a job that `jobs` or `partitions` leaves out.
     void set_up();
     void run_step();
     void tear_down();
@@ -42,7 +42,7 @@ private:
     JobRecord ending_job() const;
     Invocation invocation_of(std::string_view name, const Jobinfo& jobinfo) const;
 
-    bool check_network();
+    bool check_managed();
     bool is_interrupted();
     bool call_in_step(std::string_view name, ResidentId resident);
     const Outcome& make_call(Call call);

@@ -39,7 +39,7 @@ std::vector<fs::path> usual_sockets() {
 
 Result<Service> reach(Settings settings, const fs::path& socket) {
     settings.socket = socket;
-    auto client = open_connected({.settings = settings, .mirror_runs = false});
+    auto client = Client::open_connected({.settings = settings, .mirror_runs = false});
     if (!client)
         return client.error();
     return Service{std::move(settings), *std::move(client)};
@@ -67,15 +67,6 @@ Result<Service> reach_service(const Arguments& arguments) {
         tried += formatted(" {} {}", tried.empty() ? "at" : "or", socket.string());
     }
     return Error{formatted("found no supervisor{}; name one with --socket", tried)};
-}
-
-Result<std::unique_ptr<Client>> open_connected(ClientOptions options) {
-    auto client = Client::open(std::move(options));
-    if (!client)
-        return client;
-    if (const auto connected = (*client)->wait_until_connected(); !connected)
-        return connected.error();
-    return client;
 }
 
 fs::path default_state_dir() {

@@ -14,9 +14,6 @@ struct Service {
 /// Never starts one.
 Result<Service> reach_service(const Arguments& arguments);
 
-/// A client that has shaken hands with its supervisor.
-Result<std::unique_ptr<Client>> open_connected(ClientOptions options);
-
 /// Where `serve` keeps its journal unless told. Empty for a user without a home.
 std::filesystem::path default_state_dir();
 

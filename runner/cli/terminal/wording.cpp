@@ -67,12 +67,6 @@ std::string shortened(std::string_view text, std::size_t most) {
     return end == text.size() ? std::string(text) : formatted("{}{}", text.substr(0, cut), mark);
 }
 
-std::string_view take_until(std::string_view& text, char separator) {
-    const std::string_view taken = text.substr(0, text.find(separator));
-    text.remove_prefix(std::min(taken.size() + 1, text.size()));
-    return taken;
-}
-
 std::string_view nearest(std::string_view name, std::span<const std::string_view> candidates,
                          std::size_t most) {
     std::string_view best;

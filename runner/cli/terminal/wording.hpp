@@ -1,6 +1,8 @@
 // Times, counts, lists and names, as a message puts them.
 #pragma once
 
+#include "protocol/text.hpp"
+
 #include "protocol/duration.hpp"
 
 #include <span>
@@ -19,17 +21,6 @@ std::string counted(std::size_t count, std::string_view noun);
 
 /// Cut between characters to at most `most` of them, the closing "..." included.
 std::string shortened(std::string_view text, std::size_t most);
-
-/// Removes what comes before the first `separator` from `text`, and the separator too.
-std::string_view take_until(std::string_view& text, char separator);
-
-template <typename Texts>
-std::string joined(const Texts& texts, std::string_view separator = ", ") {
-    std::string whole;
-    for (const auto& text : texts)
-        whole.append(whole.empty() ? "" : separator).append(text);
-    return whole;
-}
 
 /// The candidate that `name` is likeliest to be a misspelling of, with at most `most` letters
 /// added, dropped, replaced or swapped. Empty if there is none. The candidates are in lower case.

@@ -25,6 +25,10 @@ ScriptPointer ScriptSource::make_version(forkserver::ScriptText source, ScriptFa
     return std::make_shared<Script>(Script{++last_id, std::move(source), std::move(facts)});
 }
 
+void ScriptSource::fall_back_on(std::string text) {
+    fallback_ = make_version({file_.path(), std::move(text)}, {});
+}
+
 void ScriptSource::read_file() {
     auto text = file_.read_if_changed(!dispatcher_.is_dry_run());
     if (!text) {
@@ -43,17 +47,19 @@ void ScriptSource::refresh(Callback then) {
     const bool rejected = on_disk_ && !problem_.empty();
     if (!judging_ &&
         (verdict_due_ || (rejected && Clock::now() - judged_at_ > second_chance_after)))
-        judge();
-    if (verdict_due_ || !waiting_.empty())
+        judge(on_disk_);
+    else if (!judging_ && needs_fallback())
+        judge(fallback_);
+    if (verdict_due_ || needs_fallback() || !waiting_.empty())
         waiting_.push_back(std::move(then));
     else
         then();
 }
 
-void ScriptSource::judge() {
+void ScriptSource::judge(const ScriptPointer& candidate) {
     judging_ = true;
-    inspect(dispatcher_, on_disk_, kind_, nullptr,
-            std::bind_front(&ScriptSource::judged, this, on_disk_));
+    inspect(dispatcher_, candidate, kind_, nullptr,
+            std::bind_front(&ScriptSource::judged, this, candidate));
 }
 
 void ScriptSource::judged(const ScriptPointer& candidate, Inspection inspection) {
@@ -72,8 +78,10 @@ void ScriptSource::judged(const ScriptPointer& candidate, Inspection inspection)
         verdict_due_ = false;
         set_problem(std::move(inspection.problem));
     }
-    if (verdict_due_)
-        return judge();
+    if (candidate == fallback_)
+        fallback_ = nullptr;
+    if (verdict_due_ || needs_fallback())
+        return judge(verdict_due_ ? on_disk_ : fallback_);
     for (const Callback& then : std::exchange(waiting_, {}))
         then();
 }
@@ -82,7 +90,7 @@ void ScriptSource::set_problem(std::string problem) {
     if (!problem.empty() && problem != problem_)
         log_.note(LogLevel::error,
                   formatted("{} is not usable: {}{}", file_.path().string(), problem,
-                            good_ ? "; the last good script keeps serving" : ""));
+                            good_ || fallback_ ? "; the last good script keeps serving" : ""));
     problem_ = std::move(problem);
 }
 

@@ -20,6 +20,9 @@ public:
     /// Takes a version that an earlier supervisor found good.
     void recall(ScriptPointer script) { good_ = std::move(script); }
 
+    /// The same for a text without its facts. It is judged only if the file turns out unusable.
+    void fall_back_on(std::string text);
+
     /// Is told of each version that becomes the good one.
     std::function<void(const ScriptPointer&)> on_accepted;
 
@@ -37,7 +40,8 @@ public:
 
 private:
     void read_file();
-    void judge();
+    void judge(const ScriptPointer& candidate);
+    bool needs_fallback() const { return fallback_ && !good_; }
     void judged(const ScriptPointer& candidate, Inspection inspection);
     void set_problem(std::string problem);
 
@@ -47,7 +51,8 @@ private:
     ScriptKind kind_;
 
     ScriptPointer good_;
-    ScriptPointer on_disk_; // Null if it cannot be read.
+    ScriptPointer on_disk_;  // Null if it cannot be read.
+    ScriptPointer fallback_; // Null once it has been judged.
     std::string problem_;
     bool judging_ = false;
     bool verdict_due_ = false; // Calls wait for it.

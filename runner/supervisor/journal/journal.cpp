@@ -2,8 +2,8 @@
 
 namespace sluarun {
 
-Journal::Journal(Loop& loop, Log& log, std::unique_ptr<JournalFile> file)
-    : loop_(loop), log_(log), file_(std::move(file)), timer_(loop) {
+Journal::Journal(Loop& loop, Log& log, std::unique_ptr<JournalFile> file, const StateFolder* shared)
+    : loop_(loop), log_(log), file_(std::move(file)), shared_(shared), timer_(loop) {
     if (file_)
         thread_ = std::thread([this] { write_until_closed(); });
 }
@@ -18,6 +18,7 @@ Journal::~Journal() {
     }
     wake_.notify_one();
     thread_.join();
+    end_if_taken_over();
     take_back_batch();
     if (const auto result = gathering_.empty() ? Result<>() : file_->commit(gathering_); !result)
         log_.note(LogLevel::error, result.error().message);
@@ -66,18 +67,34 @@ void Journal::hand_over() {
 }
 
 void Journal::write_until_closed() {
+    constexpr std::chrono::milliseconds between_looks{250};
+    const auto has_work = [this] { return batch_ready_ || closed_; };
     std::unique_lock lock(mutex_);
     while (true) {
-        wake_.wait(lock, [this] { return batch_ready_ || closed_; });
+        while (shared_ && !wake_.wait_for(lock, between_looks, has_work)) {
+            lock.unlock();
+            end_if_taken_over();
+            lock.lock();
+        }
+        wake_.wait(lock, has_work);
         if (closed_)
             return;
         batch_ready_ = false;
         lock.unlock();
         const Result<> result = file_->commit(batch_);
         const Result<> health = result && !problem_.empty() ? file_->probe() : result;
+        end_if_taken_over();
         loop_.post([this, result, health] { committed(result, health); });
         lock.lock();
     }
+}
+
+/// As a crash, so that no call follows and no file is tidied away. The fork server ends the rest.
+void Journal::end_if_taken_over() const {
+    if (!shared_ || !shared_->was_taken_over())
+        return;
+    write_all(STDERR_FILENO, "another controller has taken the state-dir over\n");
+    ::_exit(EXIT_FAILURE);
 }
 
 void Journal::committed(const Result<>& result, const Result<>& health) {

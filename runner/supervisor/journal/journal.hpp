@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runner/supervisor/journal/journal_file.hpp"
+#include "runner/supervisor/journal/state_folder.hpp"
 #include "runner/supervisor/log/log.hpp"
 
 namespace sluarun {
@@ -10,8 +11,9 @@ class Journal {
 public:
     using Written = std::function<void(const Result<>&)>;
 
-    /// Without a file nothing is kept, and every write succeeds at once.
-    Journal(Loop& loop, Log& log, std::unique_ptr<JournalFile> file);
+    /// Without a file nothing is kept, and every write succeeds at once. A `shared` folder is
+    /// watched, and the process ends as soon as another has taken it over.
+    Journal(Loop& loop, Log& log, std::unique_ptr<JournalFile> file, const StateFolder* shared);
 
     /// Commits what is left.
     ~Journal();
@@ -31,12 +33,14 @@ private:
     void commit_soon(Duration delay);
     void hand_over();
     void write_until_closed();
+    void end_if_taken_over() const;
     void committed(const Result<>& result, const Result<>& health);
     void take_back_batch();
 
     Loop& loop_;
     Log& log_;
     std::unique_ptr<JournalFile> file_;
+    const StateFolder* shared_;
     std::string problem_; // Changes only between commits.
     Timer timer_;
 

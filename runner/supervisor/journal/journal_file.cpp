@@ -61,13 +61,11 @@ std::optional<StoredRun> run_from(const Statement& row) {
     if (!sluid || !state)
         return std::nullopt;
     const auto job_id = static_cast<std::uint32_t>(row.integer(1).value_or(0));
-    return StoredRun{
-        {*sluid, job_id, *state, row.bytes(3), row.integer(4).value_or(0), row.bytes(5)},
-        row.integer(6),
-        row.integer(7),
-        row.integer(8) != 0,
-        row.bytes(9),
-        row.bytes(10)};
+    return StoredRun{{*sluid, job_id, *state, row.bytes(3), row.integer(4).value_or(0),
+                      row.bytes(5), row.integer(6), row.integer(7)},
+                     row.integer(8) != 0,
+                     row.bytes(9),
+                     row.bytes(10)};
 }
 
 } // namespace
@@ -211,8 +209,8 @@ bool JournalFile::write(const JournalChanges& changes) {
             return erase_run_->run(sluid);
         const RunSummary& summary = run->summary;
         return put_run_->run(sluid, summary.job_id, to_string(summary.state), summary.nodes,
-                             summary.since, summary.message, run->restart_count, run->submit_time,
-                             run->script_had_teardown, Blob{packed_job(*run)},
+                             summary.since, summary.message, summary.restart_count,
+                             summary.submit_time, run->script_had_teardown, Blob{packed_job(*run)},
                              Blob{run->jobinfo_frame});
     };
     const auto write_script = [&](const auto& change) {

@@ -12,6 +12,13 @@ public:
     /// Creates the folder if need be. Nothing if another supervisor has it.
     static Result<std::optional<StateFolder>> claim(const std::filesystem::path& path);
 
+    /// As `claim`, but another supervisor has only a moment to let go. It may hang, or have died
+    /// with its locks, so the files that it has locked are then replaced and it keeps the old ones.
+    static Result<std::optional<StateFolder>> take_over(const std::filesystem::path& path);
+
+    /// What was committed before this says no is in the journal that the next owner gets.
+    bool was_taken_over() const;
+
     std::filesystem::path journal_path() const { return path_ / "journal.db"; }
 
     /// The lock that every call's programs inherit, or an empty descriptor while programs of an

@@ -82,7 +82,7 @@ Candidates candidates_of(const RunDriver& driver, const Result<Inventory>& inven
         // In any other phase a run is already on its way to a teardown, or to an admin.
         if (const RunSummary& summary = run.stored.summary; run.life.phase == Phase::up) {
             found.holders.push_back(
-                {summary.sluid, summary.job_id, run.stored.restart_count, run.began});
+                {summary.sluid, summary.job_id, summary.restart_count, run.began});
             found.findings.push_back({{}, summary.sluid, summary.job_id, summary.nodes});
             found.jobinfos.push_back(nullptr);
         }

@@ -21,12 +21,18 @@ ScriptPointer recalled(const std::map<std::string, StoredScript>& kept, const st
 SiteScript::SiteScript(Dispatcher& dispatcher, Log& log, Journal& journal,
                        const std::filesystem::path& path,
                        const std::map<std::string, StoredScript>& kept)
-    : dispatcher_(dispatcher), journal_(journal),
+    : dispatcher_(dispatcher), log_(log), journal_(journal),
       source_(dispatcher, log, path, ScriptKind::switch_script),
       with_teardown_(recalled(kept, teardown_role)) {
     if (ScriptPointer good = recalled(kept, good_role); good && good->source.path == path)
         source_.recall(std::move(good));
     source_.on_accepted = [this](const ScriptPointer& script) { accepted(script); };
+}
+
+void SiteScript::keep_in(std::filesystem::path file) {
+    kept_file_ = std::move(file);
+    if (auto text = ScriptFile(kept_file_).read_if_changed(true))
+        source_.fall_back_on(kept_text_ = std::move(**text));
 }
 
 void SiteScript::accepted(const ScriptPointer& script) {
@@ -37,6 +43,9 @@ void SiteScript::accepted(const ScriptPointer& script) {
         with_teardown_ = script;
         journal_.keep(teardown_role, stored);
     }
+    if (!kept_file_.empty() && std::exchange(kept_text_, stored.text) != stored.text)
+        if (const auto kept = replace_file(kept_file_, stored.text); !kept)
+            log_.note(LogLevel::error, kept.error().message);
     if (on_change)
         on_change(script->facts);
 }
@@ -47,6 +56,15 @@ ScriptFacts SiteScript::facts() const {
 
 bool SiteScript::blocks_completion() const {
     return source_.good() && source_.good()->facts.affirms(switch_function::block_job_complete);
+}
+
+void SiteScript::describe_to(const RequesterPointer& requester) {
+    source_.refresh([this, requester] {
+        if (source_.good())
+            requester->answer(reply::ServingScript{facts()});
+        else
+            requester->answer(reply::Refused{"the script is not usable: " + source_.problem()});
+    });
 }
 
 CallId SiteScript::submit_teardown(Order order, bool script_had_teardown) {

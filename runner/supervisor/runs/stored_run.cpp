@@ -10,18 +10,6 @@ std::optional<std::int64_t> integer_if_set(const JobRecord& job, FieldId field) 
     return job.has(field) ? std::optional(job.integer(field)) : std::nullopt;
 }
 
-bool are_same_nodes(std::string_view one, std::string_view other) {
-    if (one == other)
-        return true;
-    auto ours = expand_hostlist(one);
-    auto theirs = expand_hostlist(other);
-    if (!ours || !theirs)
-        return false;
-    std::ranges::sort(*ours);
-    std::ranges::sort(*theirs);
-    return *ours == *theirs;
-}
-
 void append_field(std::string& out, FieldId id, const Value& value) {
     if (const auto packed = pack(value)) {
         pack_string(out, id.field().name);
@@ -58,9 +46,9 @@ StoredRun make_stored_run(JobRecord job, Sluid spare) {
     return {.summary = {.sluid = job.sluid() == Sluid::none ? spare : job.sluid(),
                         .job_id = job.job_id(),
                         .nodes = std::string(job.text("nodes")),
-                        .since = std::chrono::floor<std::chrono::milliseconds>(now).count()},
-            .restart_count = integer_if_set(job, "restart_cnt"),
-            .submit_time = integer_if_set(job, "submit_time"),
+                        .since = std::chrono::floor<std::chrono::milliseconds>(now).count(),
+                        .restart_count = integer_if_set(job, "restart_cnt"),
+                        .submit_time = integer_if_set(job, "submit_time")},
             .job = std::move(job)};
 }
 
@@ -93,22 +81,24 @@ bool is_same_run(const StoredRun& run, const JobRecord& job) {
     const auto agrees = [](const auto& ours, const auto& theirs) {
         return !ours || !theirs || ours == theirs;
     };
-    return run.restart_count.value_or(0) == job.integer("restart_cnt") &&
-           agrees(run.submit_time, integer_if_set(job, "submit_time")) &&
-           (!job.has("nodes") || are_same_nodes(run.summary.nodes, job.text("nodes")));
+    return run.summary.restart_count.value_or(0) == job.integer("restart_cnt") &&
+           agrees(run.summary.submit_time, integer_if_set(job, "submit_time")) &&
+           (!job.has("nodes") || are_same_hosts(run.summary.nodes, job.text("nodes")));
 }
 
 bool is_renamed_run(const StoredRun& run, const JobRecord& job) {
-    if (!run.submit_time || run.submit_time != integer_if_set(job, "submit_time") ||
-        !run.restart_count || run.restart_count != integer_if_set(job, "restart_cnt"))
+    if (!run.summary.submit_time || run.summary.submit_time != integer_if_set(job, "submit_time") ||
+        !run.summary.restart_count ||
+        run.summary.restart_count != integer_if_set(job, "restart_cnt"))
         return false;
     const auto given = job_as_given(run);
     return given && given->sluid() == Sluid::none;
 }
 
 bool is_earlier_run(const StoredRun& run, const JobRecord& job) {
-    const bool id_was_reused = run.submit_time && job.integer("submit_time") > *run.submit_time;
-    return !id_was_reused && job.integer("restart_cnt") < run.restart_count.value_or(0);
+    const bool id_was_reused =
+        run.summary.submit_time && job.integer("submit_time") > *run.summary.submit_time;
+    return !id_was_reused && job.integer("restart_cnt") < run.summary.restart_count.value_or(0);
 }
 
 JobRecord job_for_teardown(JobRecord at_setup, const JobRecord& now) {

@@ -8,8 +8,6 @@ namespace sluarun {
 
 struct StoredRun {
     RunSummary summary;
-    std::optional<std::int64_t> restart_count;
-    std::optional<std::int64_t> submit_time;
     bool script_had_teardown = true; // At the time of the setup.
 
     // What the journal held stays packed until it is needed, so that a large one opens quickly.

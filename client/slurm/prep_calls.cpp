@@ -1,0 +1,127 @@
+#include "client/slurm/prep_calls.hpp"
+
+namespace sluarun::slurm {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr Duration between_looks = 100ms;
+
+// A slurmctld that resumes after a failed reconfigure looks like one in standby, for a moment.
+constexpr Duration standby_after = 2s;
+
+constexpr Duration overdue_after = 2min;
+
+} // namespace
+
+PrepCalls::PrepCalls(Slurmctld slurmctld, SlurmConfig config)
+    : slurmctld_(std::move(slurmctld)), config_(std::move(config)) {
+    std::thread([this] { follow(); }).detach();
+}
+
+bool PrepCalls::add(Call call) {
+    const std::lock_guard lock(mutex_);
+    call.notice.id = ++last_id_;
+    if (const auto start = has_ended_.find(call.notice.job_id); start != has_ended_.end())
+        start->second = !call.is_prolog;
+    if (session_ && !pass_on(call))
+        return false;
+    if (call.is_prolog)
+        has_ended_.emplace(call.notice.job_id, false);
+    unanswered_.emplace(last_id_, std::move(call));
+    return true;
+}
+
+bool PrepCalls::pass_on(const Call& call) {
+    return call.is_prolog ? session_->job_starts(call.notice) : session_->job_ends(call.notice);
+}
+
+void PrepCalls::queue(Answer answer) {
+    const std::lock_guard lock(answers_mutex_);
+    answers_.push_back(answer);
+    has_answer_.notify_one();
+}
+
+void PrepCalls::follow() {
+    ::pthread_setname_np(::pthread_self(), "sluarun-answer");
+    auto last_in_control = Clock::now();
+    auto overdue_at = Clock::now() + overdue_after;
+    for (;;) {
+        const bool has_control_time = slurmctld_.has_control_time();
+        const bool is_serving = slurmctld_.is_serving();
+        if (is_serving || has_control_time)
+            last_in_control = Clock::now();
+        if (is_serving || !has_control_time)
+            overdue_at = Clock::now() + overdue_after;
+
+        if (is_serving) {
+            if (!session_)
+                begin_session();
+            deliver_one();
+            std::unique_lock lock(answers_mutex_);
+            has_answer_.wait_for(lock, between_looks, [this] { return !answers_.empty(); });
+            continue;
+        }
+        if (session_ && Clock::now() - last_in_control > standby_after)
+            end_session();
+        if (Clock::now() > overdue_at) {
+            log(LogLevel::error, "jobs are kept waiting: cannot see that slurmctld is serving");
+            overdue_at += overdue_after;
+        }
+        std::this_thread::sleep_for(between_looks);
+    }
+}
+
+void PrepCalls::begin_session() {
+    // Otherwise this is the same controller after a failed reconfigure, which repeats no call.
+    const bool has_taken_control = slurmctld_.has_control_time();
+    auto session = std::make_unique<ControllerSession>(
+        config_, has_taken_control,
+        [this](NoticeId id, bool succeeded) { queue({id, succeeded}); });
+
+    const std::lock_guard lock(mutex_);
+    session_ = std::move(session);
+    if (has_taken_control)
+        unanswered_.erase(unanswered_.begin(), unanswered_.upper_bound(last_of_ended_session_));
+    for (const auto& [id, call] : unanswered_)
+        if (!pass_on(call))
+            queue({id});
+    session_->begin();
+}
+
+void PrepCalls::end_session() {
+    std::unique_lock lock(mutex_);
+    std::unique_ptr<ControllerSession> session = std::move(session_);
+    last_of_ended_session_ = last_id_;
+    session->stop();
+    lock.unlock();
+    // Its requests to a controller in standby can take minutes to fail.
+    std::thread([ended = std::move(session)] {}).detach();
+
+    const std::lock_guard answers_lock(answers_mutex_);
+    answers_.clear();
+}
+
+void PrepCalls::deliver_one() {
+    std::unique_lock answers_lock(answers_mutex_);
+    if (answers_.empty())
+        return;
+    const Answer answer = answers_.front();
+    answers_.pop_front();
+    answers_lock.unlock();
+
+    std::unique_lock lock(mutex_);
+    const Call call = std::move(unanswered_.extract(answer.id).mapped());
+    const auto start =
+        call.is_prolog ? has_ended_.extract(call.notice.job_id) : decltype(has_ended_)::node_type();
+    lock.unlock();
+
+    // Slurm answers a failure with a requeue, even of a job that its owner has cancelled.
+    if (call.is_prolog)
+        slurmctld_.answer_prolog(call.notice.job_id, answer.succeeded || (start && start.mapped()));
+    else
+        slurmctld_.answer_epilog(call.notice.job_id);
+}
+
+} // namespace sluarun::slurm

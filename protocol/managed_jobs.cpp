@@ -1,0 +1,24 @@
+#include "protocol/managed_jobs.hpp"
+
+#include "protocol/text.hpp"
+
+#include <algorithm>
+
+namespace sluarun {
+
+bool manages_partition(const Settings& settings, std::string_view partition) {
+    while (!partition.empty())
+        if (std::ranges::count(settings.partitions, take_until(partition, ',')) > 0)
+            return true;
+    return settings.partitions.empty();
+}
+
+bool manages_network(const Settings& settings, const JobRecord& job) {
+    return settings.jobs == ManagedJobs::all || job.has_network();
+}
+
+bool manages(const Settings& settings, const JobRecord& job) {
+    return manages_network(settings, job) && manages_partition(settings, job.text("partition"));
+}
+
+} // namespace sluarun

@@ -1,0 +1,14 @@
+// Gets a journal away from a supervisor that hangs with SQLite's lock on it.
+#pragma once
+
+#include "protocol/result.hpp"
+
+#include <filesystem>
+
+namespace sluarun {
+
+/// Puts copies in place of the database and its -wal file. Should their holder wake, it writes to
+/// files that nobody reads. The state-dir must be ours, so that it makes at most one more commit.
+Result<> replace_journal_if_locked(const std::filesystem::path& database);
+
+} // namespace sluarun

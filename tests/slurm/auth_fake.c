@@ -1,0 +1,2 @@
+/* fake_daemon sets this. */
+unsigned int plugin_version;

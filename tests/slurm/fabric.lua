@@ -27,6 +27,7 @@ local behaviours = {
     busy_until_open = function(job) return not read("open." .. job.job_id) and slurm.EAGAIN end,
     fail_once = function(job) return job.restart_cnt == 0 and slurm.ERROR or nil end,
     slow = function() return not os.execute("sleep 1") and slurm.ERROR or nil end,
+    timed = function() os.execute("sleep 0.2; date +%s.%N >>" .. fabric .. "torn-down") end,
     gate = wait_at_gate,
     gate_then_fail = function(job)
         wait_at_gate(job)

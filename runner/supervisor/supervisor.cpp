@@ -29,6 +29,8 @@ Supervisor::Supervisor(const Startup& startup, Premises premises, Descriptor hos
       unrecovered_(std::move(premises.kept.runs)), timer_(loop_) {
     if (!startup.last_good_script.empty())
         script_.keep_in(startup.last_good_script);
+    dispatcher_.may_start_calls = [this] { return journal_.is_surely_ours(); };
+    journal_.on_sure_again = [this] { dispatcher_.advance(); };
     dispatcher_.on_ended = std::bind_front(&FailureArchive::keep_if_failed, &failures_);
     driver_.on_change = std::bind_front(&Hosts::broadcast, &hosts_);
     script_.on_change = [this](const ScriptFacts& facts) { hosts_.broadcast(facts); };

@@ -88,7 +88,7 @@ protected:
                 [this] { submit_one(formatted("-p urgent -w n{}", 1 + below(4))); },
                 [this] { submit_one("-p urgent -N12"); },
                 [this] { set_a_node_down_for_a_moment(); },
-                [this] { as_admin("scontrol reconfigure"); },
+                [this] { reconfigure(); },
                 [this] { restart_controller(SIGTERM); },
                 [this] { restart_controller(SIGKILL); },
             };

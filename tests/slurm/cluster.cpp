@@ -244,6 +244,16 @@ void Cluster::start_controller(Controller which) {
     require(::testing::AssertionResult(started), "slurmctld did not start: " + daemon.err());
 }
 
+bool Cluster::reconfigure() const {
+    const bool restarts = as_admin("scontrol --version | grep -o '[0-9.]*$'") >= "23.11";
+    const auto starts = [&] { return times_logged(Controller::primary, "Running as primary"); };
+    const std::size_t before = starts();
+    as_admin("scontrol reconfigure");
+    require(::testing::AssertionResult(eventually([&] { return !restarts || starts() > before; })),
+            "slurmctld did not restart");
+    return restarts;
+}
+
 pid_t Cluster::pid_of(Controller which) const {
     if (which != Controller::primary || !site_.as_daemon)
         return controllers_.at(int(which))->pid();

@@ -16,10 +16,20 @@ namespace sluarun::test {
 
 using JobId = std::uint32_t;
 
+/// The tests run once with a scheduler that is tuned to keep them short, and once without.
+inline bool has_default_scheduler() {
+    return std::getenv("SLUARUN_TEST_DEFAULT_SCHEDULER") != nullptr;
+}
+
+/// By default Slurm may look at a pending job only once a minute.
+inline std::chrono::seconds cluster_patience() {
+    return (has_default_scheduler() ? 5 : 2) * patience;
+}
+
 /// Waits until what `look` shows matches, and otherwise says what it showed last.
 ::testing::AssertionResult becomes(const std::function<std::string()>& look,
                                    const ::testing::Matcher<std::string>& wanted,
-                                   std::chrono::seconds limit = 2 * patience);
+                                   std::chrono::seconds limit = cluster_patience());
 
 struct Site {
     std::vector<std::string> fabric_flags; // block, steps or special.
@@ -36,9 +46,7 @@ struct Site {
     bool has_accounting = false;
     int nodes = 3;
     int cpus = 20; // Of each node.
-
-    // Otherwise it is tuned to keep tests short.
-    bool default_scheduler = std::getenv("SLUARUN_TEST_DEFAULT_SCHEDULER") != nullptr;
+    bool default_scheduler = has_default_scheduler();
 };
 
 class Cluster {
@@ -59,6 +67,9 @@ public:
     void start(const Site& site);
     void start_controller(Controller which);
     void stop_controller(Controller which, int signal);
+
+    /// Returns once slurmctld serves again, and says whether it has restarted, as from 23.11.
+    bool reconfigure() const;
 
     pid_t pid_of(Controller which) const;
 

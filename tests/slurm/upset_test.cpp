@@ -68,9 +68,7 @@ protected:
 TEST_F(Upsets, AReconfigureAndARestartLeakNothing) {
     start(site);
     ASSERT_NO_FATAL_FAILURE(start_jobs());
-    as_admin("scontrol reconfigure");
-    // Since 23.11 a reconfigure is a restart.
-    const int cuts = times_logged(Controller::primary, "Running as primary") > 1 ? 1 : 0;
+    const int cuts = reconfigure() ? 1 : 0;
     ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(cuts));
     stop_controller(Controller::primary, SIGTERM);
     start_controller(Controller::primary);
@@ -84,8 +82,7 @@ TEST_F(Upsets, ADaemonCarriesOnThroughAGoodReconfigureAndAFailedOne) {
     start(daemon);
     ASSERT_NO_FATAL_FAILURE(start_jobs());
     const pid_t first = pid_of(Controller::primary);
-    as_admin("scontrol reconfigure");
-    const bool forks = times_logged(Controller::primary, "Running as primary") > 1;
+    const bool forks = reconfigure();
     ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(forks ? 1 : 0));
     const pid_t second = pid_of(Controller::primary);
     EXPECT_EQ(second != first, forks);

@@ -71,7 +71,7 @@ void Dispatcher::enqueue(Pending& call) {
 }
 
 void Dispatcher::advance() {
-    if (!open_)
+    if (!open_ || !may_start_calls())
         return;
     while (const auto id = queue_.next())
         take_slot(calls_.at(*id));

@@ -31,6 +31,10 @@ public:
     /// Calls queue up until this. See ForkServerLink::start.
     void open(Descriptor calls_lock);
 
+    /// While this says no, calls wait. `advance` must follow when that changes.
+    std::function<bool()> may_start_calls = [] { return true; };
+    void advance();
+
     ForkServerLink& fork_server() { return pool_.link(); }
 
     /// The call goes no further until it is given a script, or ended.
@@ -72,7 +76,6 @@ private:
     };
 
     void enqueue(Pending& call);
-    void advance();
     void take_slot(Pending& call);
     void await_child(Pending& call);
     void run(Pending& call, Child& child);

@@ -1,6 +1,12 @@
 #include "runner/supervisor/journal/journal.hpp"
 
 namespace sluarun {
+namespace {
+
+constexpr std::chrono::milliseconds between_looks{250};
+constexpr Duration look_holds_for = 4 * between_looks;
+
+} // namespace
 
 Journal::Journal(Loop& loop, Log& log, std::unique_ptr<JournalFile> file, const StateFolder* shared)
     : loop_(loop), log_(log), file_(std::move(file)), shared_(shared), timer_(loop) {
@@ -67,7 +73,6 @@ void Journal::hand_over() {
 }
 
 void Journal::write_until_closed() {
-    constexpr std::chrono::milliseconds between_looks{250};
     const auto has_work = [this] { return batch_ready_ || closed_; };
     std::unique_lock lock(mutex_);
     while (true) {
@@ -89,12 +94,21 @@ void Journal::write_until_closed() {
     }
 }
 
-/// As a crash, so that no call follows and no file is tidied away. The fork server ends the rest.
-void Journal::end_if_taken_over() const {
-    if (!shared_ || !shared_->was_taken_over())
+bool Journal::is_surely_ours() const {
+    return !shared_ || Clock::now() - ours_at_.load() < look_holds_for;
+}
+
+void Journal::end_if_taken_over() {
+    if (!shared_)
         return;
-    write_all(STDERR_FILENO, "another controller has taken the state-dir over\n");
-    ::_exit(EXIT_FAILURE);
+    const auto looked = Clock::now();
+    if (shared_->was_taken_over()) {
+        // As a crash, so that no file is tidied away. The fork server ends the calls.
+        write_all(STDERR_FILENO, "another controller has taken the state-dir over\n");
+        ::_exit(EXIT_FAILURE);
+    }
+    if (const auto before = ours_at_.exchange(looked); Clock::now() - before >= look_holds_for)
+        loop_.post([this] { on_sure_again(); });
 }
 
 void Journal::committed(const Result<>& result, const Result<>& health) {

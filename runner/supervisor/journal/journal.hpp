@@ -28,12 +28,16 @@ public:
     /// Why the journal cannot be written; empty if it can.
     const std::string& problem() const { return problem_; }
 
+    /// False if a shared folder has not been seen to be ours for a while, as after the host hung.
+    bool is_surely_ours() const;
+    Callback on_sure_again = [] {};
+
 private:
     void changed(Written written);
     void commit_soon(Duration delay);
     void hand_over();
     void write_until_closed();
-    void end_if_taken_over() const;
+    void end_if_taken_over();
     void committed(const Result<>& result, const Result<>& health);
     void take_back_batch();
 
@@ -41,6 +45,7 @@ private:
     Log& log_;
     std::unique_ptr<JournalFile> file_;
     const StateFolder* shared_;
+    std::atomic<Clock::time_point> ours_at_ = Clock::now();
     std::string problem_; // Changes only between commits.
     Timer timer_;
 

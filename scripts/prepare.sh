@@ -8,15 +8,17 @@ build_packages=(g++ cmake ninja-build pkg-config liblua5.4-dev nlohmann-json3-de
     libfmt-dev libsqlite3-dev libyaml-cpp-dev libsodium-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev lua5.4 lua-socket lua-cjson lua-sec
     lua-check openssl sqlite3 slurm-wlm libslurm-dev munge iproute2 libfaketime)
-accounting_packages=(slurmdbd mariadb-server-core mariadb-client-core)
 lint_packages=(clang-format-19 clang-tidy-19 jq shellcheck mandoc)
 
 # Debian 12's default Boost is too old, and from 1.86 Boost.Process is a package of its own.
-# The slurmdbd of forky does not work with its MariaDB.
+# Only Debian 12's slurmdbd works with the MariaDB library beside it.
 case $(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release) in
-trixie) build_packages+=(libboost-dev) test_packages+=("${accounting_packages[@]}") ;;
+trixie) build_packages+=(libboost-dev) ;;
 forky) build_packages+=(libboost-dev libboost-process-dev) ;;
-*) build_packages+=(libboost1.81-dev) test_packages+=("${accounting_packages[@]}") ;;
+*)
+    build_packages+=(libboost1.81-dev)
+    test_packages+=(slurmdbd mariadb-server-core mariadb-client-core)
+    ;;
 esac
 
 say() {

@@ -31,7 +31,7 @@ Members slurm_members() {
 
 std::string annotation(const JobField& field) {
     constexpr std::array types{"string", "integer", "number", "string[]"}; // As in FieldType.
-    constexpr std::array<std::string_view, 3> always_set{"sluid", "nodes", "network"};
+    constexpr std::array<std::string_view, 2> always_set{"sluid", "nodes"};
     const bool can_be_nil = !field.unset && std::ranges::count(always_set, field.name) == 0;
     return formatted("---@field {} {}{}{}\n", field.name,
                      types.at(static_cast<std::size_t>(field.type)), can_be_nil ? "?" : "",

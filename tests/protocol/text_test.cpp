@@ -98,7 +98,9 @@ TEST(Settings, HaveTheDocumentedDefaultsAndReadBackWhatTheyShow) {
     Settings settings;
     for (const Setting& setting : all_settings())
         EXPECT_EQ(refusal(apply_setting(settings, setting.name, setting.show({}))), "accepted");
-    for (const auto& [name, value] : Examples{{"timeout", "10"},
+    for (const auto& [name, value] : Examples{{"jobs", "network"},
+                                              {"partitions", ""},
+                                              {"timeout", "10"},
                                               {"kill-wait", "1"},
                                               {"retries", "2"},
                                               {"retry-interval", "30"},
@@ -123,6 +125,8 @@ TEST(Settings, AcceptTheUsualSpellings) {
              {"drain-on-failure", "No", "false"},
              {"log-level", "DEBUG2", "debug2"},
              {"log-format", "json", "json"},
+             {"jobs", "All", "all"},
+             {"partitions", "gpu, Big-Mem ,ib,", "gpu,Big-Mem,ib"},
          }) {
         Settings settings;
         EXPECT_EQ(refusal(apply_setting(settings, name, text)), "accepted");
@@ -143,6 +147,10 @@ TEST(Settings, ABadValueIsRefusedByName) {
                                              {"memory-limit", "1k"},
                                              {"memory-limit", "5 bananas"},
                                              {"unbuffered", "maybe"},
+                                             {"jobs", "some"},
+                                             {"partitions", "gpu ib"},
+                                             {"partitions", "gpu,,ib"},
+                                             {"partitions", "[gpu]"},
                                              {"log-level", "loud"}})
         EXPECT_THAT(refusal(apply_setting(settings, name, text)), StartsWith(name + " must be "));
     EXPECT_EQ(settings.timeout, 10s);

@@ -236,6 +236,8 @@ TEST_P(HungPrimary, LosesTheJournalToTheBackupAndDoesNoHarmWhenItWakes) {
     ASSERT_BECOMES(calls_for(later), "setup teardown", 4 * patience);
     EXPECT_THAT(supervisors_of(Controller::backup), IsEmpty());
     EXPECT_EQ(calls_for(running), "setup");
+    // A node's message is lost if it reaches the backup before that answers in standby.
+    ASSERT_BECOMES(as("root", "scontrol ping | grep -c UP").out, "2\n");
     end_job(running);
     end_job(later); // It gets no epilog, so its node would keep its copy for some minutes.
     as_admin(formatted("scancel {} && rm -f ../spool/n3/sluarun.n3.{}", mark, later));

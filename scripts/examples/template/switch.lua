@@ -20,17 +20,18 @@ local function fabric(...)
     return os.execute(table.concat(words, " ")) == true
 end
 
----Called on the controller once a job that asked for --network has its nodes.
+---Called on the controller once a job that is to be set up has its nodes.
 ---@param job slurm.Job
 ---@return slurm.Code code
 ---@return {network: string}|string jobinfo or the reason for a failure
 function slurm_switch_job_start(job)
-    if not job.network:find("^%w[%w_,=-]*$") then
+    local options = job.network or "default" -- With jobs = all, a job may have asked for none.
+    if not options:find("^%w[%w_,=-]*$") then
         return slurm.ERROR, "--network may hold only letters, digits and _,=-"
     end
     -- A requeued job keeps its id, so name things after the sluid.
     local network = job.sluid
-    if fabric("create", network, "--nodes=" .. job.nodes, "--options=" .. job.network) then
+    if fabric("create", network, "--nodes=" .. job.nodes, "--options=" .. options) then
         return slurm.SUCCESS, { network = network }
     end
     -- A returned failure gets no teardown, so undo the work here. If that fails, exit to get one.

@@ -66,6 +66,26 @@ TEST_F(DryRun, TheJsonHasEachCallThatWasDue) {
                 AllOf(HasSubstr(R"("VNI":"1024")"), HasSubstr(R"("OLD":null)")));
 }
 
+TEST_F(DryRun, FollowsTheJobsAndPartitionsSettings) {
+    const struct {
+        Words options;
+        std::string warnings;
+    } cases[] = {
+        {{"--set", "network="}, "no-network"},
+        {{"--set", "network=", "--jobs", "all"}, ""},
+        {{"--partitions", "gpu,ib"}, ""},
+        {{"--partitions", "gpu,ib", "--set", "partition=cpu,ib"}, ""},
+        {{"--partitions", "gpu,ib", "--set", "partition=cpu", "--jobs", "all"}, "other-partition"},
+    };
+    for (auto [words, warnings] : cases) {
+        SCOPED_TRACE(::testing::PrintToString(words));
+        script("");
+        words.insert(words.begin(), {"run", "switch.lua"});
+        EXPECT_EQ(column(json(words).at("warnings"), "id"), warnings);
+        EXPECT_EQ(trace(), warnings.empty() ? "setup;preinit;init;postfini;teardown 1024;" : "");
+    }
+}
+
 TEST_F(DryRun, EachLifeEndsAsItWouldInSlurm) {
     struct Life {
         std::string changes;

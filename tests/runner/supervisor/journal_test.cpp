@@ -180,6 +180,33 @@ TEST_F(Journal, IsClosedToOtherUsersAndNeedsNoSharedMemory) {
     EXPECT_FALSE(scratch.has("state/journal.db-shm"));
 }
 
+TEST_F(Journal, ThatIsTakenOverInFullFlightHasEverySetupThatBegan) {
+    options.sharing = ClientOptions::Sharing::takes_over;
+    open_with("note(job.job_id) return 0, {}");
+    std::atomic<bool> is_over = false;
+    std::thread old_host([&] {
+        for (std::uint32_t id = 1; !is_over; ++id) {
+            const auto pending = start(make_job(id));
+            EXPECT_TRUE(eventually([&] { return pending.answered() || is_over; }));
+        }
+    });
+    EXPECT_TRUE(noted("3"));
+    const auto successor = Client::open_connected(options);
+    EXPECT_TRUE(logged("another supervisor is using the state-dir"));
+    is_over = true;
+    old_host.join();
+    client.reset();
+    ASSERT_TRUE(successor);
+
+    // The last may have been cut off, and is then torn down.
+    const std::vector<std::string> began = notes();
+    const std::vector<RunDetail> kept = (*successor)->status()->runs;
+    ASSERT_GE(kept.size() + 1, began.size());
+    for (std::size_t index = 0; index + 1 < began.size(); ++index)
+        ASSERT_EQ(std::to_string(kept[index].summary.job_id), began[index]);
+    EXPECT_TRUE(logged("another controller has taken the state-dir over"));
+}
+
 // Sites have journals in this format: every release must pass this test as it stands.
 TEST_F(Journal, FormatVersion1Opens) {
     fs::create_directory(options.settings.state_dir);

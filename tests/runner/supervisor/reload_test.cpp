@@ -29,6 +29,25 @@ private:
     std::uint32_t job_ = 0;
 };
 
+TEST_F(Reload, WithoutAJournalTheLastGoodScriptCanBeKeptInAFile) {
+    options.last_good_script = scratch.path("kept.lua");
+    open("function (");
+    EXPECT_THAT(client->serving_script().error().message, HasSubstr("not usable"));
+    EXPECT_FALSE(scratch.has("kept.lua"));
+    for (const int version : {1, 2}) {
+        open(setup_returning(version));
+        EXPECT_EQ(next_setup(), version);
+        open("function (");
+        EXPECT_EQ(next_setup(), version);
+    }
+    fs::remove(options.settings.script);
+    open();
+    EXPECT_TRUE(client->serving_script()->defines("slurm_switch_job_start"));
+    scratch.write("kept.lua", "function (");
+    open();
+    EXPECT_FALSE(client->serving_script());
+}
+
 TEST_F(Reload, SeesEveryEditInPlaceWhateverItsModificationTime) {
     open(setup_returning(0));
     for (int version = 1; version < 10; ++version) {

@@ -31,14 +31,14 @@ Exchange::Answer as_callback(Strand& callbacks, Callback done) {
     };
 }
 
+} // namespace
+
 JobRecord job_naming(std::uint32_t job_id, Sluid sluid) {
     JobRecord job;
     job.set("job_id", job_id);
     job.set("sluid", to_string(sluid));
     return job;
 }
-
-} // namespace
 
 Result<std::unique_ptr<Client>> Client::open(ClientOptions options) {
     make_paths_absolute(options.settings);

@@ -43,6 +43,9 @@ using CallCallback = std::function<void(const Outcome&)>;
 /// output, but not its deadline.
 using Watcher = std::function<void(const Progress&)>;
 
+/// Enough of a record for `complete_job` to find that run.
+JobRecord job_naming(std::uint32_t job_id, Sluid sluid);
+
 class Exchange;
 
 class Client {

@@ -145,16 +145,4 @@ Result<std::vector<std::string>> expand_hostlist(std::string_view expression) {
     return hosts;
 }
 
-bool are_same_hosts(std::string_view one, std::string_view other) {
-    if (one == other)
-        return true;
-    auto ours = expand_hostlist(one);
-    auto theirs = expand_hostlist(other);
-    if (!ours || !theirs)
-        return false;
-    std::ranges::sort(*ours);
-    std::ranges::sort(*theirs);
-    return *ours == *theirs;
-}
-
 } // namespace sluarun

@@ -14,7 +14,4 @@ Result<std::vector<std::string>> expand_hostlist(std::string_view expression);
 
 Result<std::size_t> count_hosts(std::string_view expression);
 
-/// In whatever order and spelling.
-bool are_same_hosts(std::string_view one, std::string_view other);
-
 } // namespace sluarun

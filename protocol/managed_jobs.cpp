@@ -7,10 +7,8 @@
 namespace sluarun {
 
 bool manages_partition(const Settings& settings, std::string_view partition) {
-    while (!partition.empty())
-        if (std::ranges::count(settings.partitions, take_until(partition, ',')) > 0)
-            return true;
-    return settings.partitions.empty();
+    return settings.partitions.empty() ||
+           std::ranges::count(settings.partitions, take_until(partition, ',')) > 0;
 }
 
 bool manages_network(const Settings& settings, const JobRecord& job) {

@@ -6,7 +6,7 @@
 
 namespace sluarun {
 
-/// A job that has yet to start may name several partitions, of which one must be managed.
+/// Of a list, the first counts: that is where Slurm puts the one that a job has started in.
 bool manages_partition(const Settings& settings, std::string_view partition);
 
 /// By `jobs` alone.

@@ -56,10 +56,14 @@ void CommentRestorer::look() {
     if (std::exchange(last_complaint_, complaint) != complaint && !restored)
         log(LogLevel::error, "cannot keep running jobs' jobinfos in AdminComment: " + complaint);
 
-    Duration interval = Clock::now() < watchful_until_ ? watchful_interval : usual_interval;
+    const bool is_watchful = Clock::now() < watchful_until_;
+    Duration interval = is_watchful ? watchful_interval : usual_interval;
     if (settings_.reconcile_interval > 0s)
         interval = std::min(interval, settings_.reconcile_interval);
-    thread_.after(std::max(interval, rests_per_listing * listing_took_), [this] { look(); });
+    Duration rest = rests_per_listing * listing_took_;
+    if (is_watchful) // Steps wait for queue-timeout.
+        rest = std::min(rest, settings_.queue_timeout / 2);
+    thread_.after(std::max(interval, rest), [this] { look(); });
 }
 
 Result<> CommentRestorer::restore_all() {
@@ -86,10 +90,12 @@ Result<> CommentRestorer::restore_all() {
     if (amiss.empty())
         return {};
 
-    const auto status = client->status();
+    auto status = client->status();
     if (!status)
         return status.error();
     Result<> result;
+    // The latest first: a start that Slurm forgot may look like the one that followed.
+    std::ranges::reverse(status->runs);
     for (const auto& [run, jobinfo] : status->runs) {
         const auto found = amiss.find(run.job_id);
         if (found == amiss.end() || !is_run_of(run, *found->second))

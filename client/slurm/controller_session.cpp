@@ -59,7 +59,10 @@ void ControllerSession::open_client(const SiteSettings& site) {
     if (!client) {
         if (outage_->cause != client.error().message)
             log(LogLevel::error,
-                "jobs that need a setup fail until this is mended: " + client.error().message);
+                formatted("{} fail until this is mended: {}",
+                          settings_.jobs == ManagedJobs::all ? "all managed jobs"
+                                                             : "jobs with a network",
+                          client.error().message));
         return journal_lost(client.error().message, false);
     }
     client_ = std::move(*client);
@@ -134,9 +137,7 @@ void ControllerSession::end_stale_runs(const std::vector<RunSummary>& runs,
         if (ending_jobs_.contains(run.job_id) ||
             (job != running.end() && is_run_of(run, *job->second)))
             continue;
-        JobRecord name;
-        name.set("job_id", run.job_id);
-        name.set("sluid", to_string(run.sluid));
+        const JobRecord name = job_naming(run.job_id, run.sluid);
         if (client_->complete_job(name, note_result_of(run)).mode == CompletionMode::sync)
             continue;
         log(LogLevel::info, formatted("JobId={} sluid={} is set up, but Slurm has no such start",
@@ -148,10 +149,12 @@ void ControllerSession::end_stale_runs(const std::vector<RunSummary>& runs,
 
 void ControllerSession::journal_lost(const std::string& cause, bool passing) {
     ++connection_;
-    if (!outage_)
+    // What was known last still holds, unless another controller may have had the journal since.
+    const bool is_known = has_seen_journal_ && !config_.has_backup;
+    if (!outage_ && !is_known)
         holds_.set_journal(Journal::awaited);
     outage_ = {cause, passing, outage_ ? outage_->began : Clock::now()};
-    if (!passing)
+    if (!passing || is_known)
         stop_awaiting_journal(Journal::unavailable);
 }
 

@@ -37,7 +37,7 @@ bool ControllerSession::job_ends(const JobNotice& notice) {
         return false;
 
     ending_jobs_.insert(notice.job_id);
-    end.hold = holds_.hold_for_end(notice.job_id, notice.nodes, Scope::every_job);
+    end.hold = holds_.hold_for_end(notice.job_id, notice.nodes);
     if (awaits_journal)
         ends_awaiting_journal_.push_back(end);
     else

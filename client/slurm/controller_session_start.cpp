@@ -49,9 +49,12 @@ void ControllerSession::admit(Start& start) {
         return carry_to_nodes(start, {});
     const auto ended = guarded_for(start, [this](Start& begun, const StartResult& result) {
         if (result.code != slurm_success)
-            finish_start(begun, Error{result.message});
-        else
-            carry_to_nodes(begun, result);
+            return finish_start(begun, Error{result.message});
+        // The setup may have waited for a teardown that does not block, and which then failed.
+        if (const RunSummary* failure = holds_.failure_on_any(begun.notice.nodes);
+            failure && !begun.job_has_ended)
+            return refuse(begun, *failure);
+        carry_to_nodes(begun, result);
     });
     const Ticket ticket =
         client_->start_job(as_scripts_see(*start.job), [ended](const StartResult& result) {

@@ -28,8 +28,8 @@ void log(LogLevel level, std::string_view line) {
 Result<Daemon> this_daemon() {
     constexpr std::array names{"slurmctld", "slurmd", "slurmstepd"}; // As in Daemon.
     constexpr std::uint32_t bit_of_slurmctld = 1U << 3;              // The other two follow.
+    const auto by_bit = daemon_symbol<bool(std::uint32_t)>("run_in_daemon");
     for (std::size_t index = 0; index < names.size(); ++index) {
-        const auto by_bit = daemon_symbol<bool(std::uint32_t)>("run_in_daemon");
         const auto by_name =
             daemon_symbol<bool()>(formatted("running_in_{}", names[index]).c_str());
         if (release::has_daemon_bits ? by_bit && by_bit(bit_of_slurmctld << index)

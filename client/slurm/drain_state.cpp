@@ -20,25 +20,32 @@ std::string reason_to_leave(const NodeState& node) {
 
 } // namespace
 
-bool DrainState::teardown_failed_on(const NodeNames& nodes) {
-    due_.insert(nodes.begin(), nodes.end());
-    return !nodes.empty();
-}
-
-bool DrainState::hold_released_on(const NodeNames& nodes) const {
-    return has_any(ours_, nodes);
+bool DrainState::follow(const NodeHolds::Decisions& decisions) {
+    due_.insert(decisions.failed_nodes.begin(), decisions.failed_nodes.end());
+    ours_.insert(decisions.mended_nodes.begin(), decisions.mended_nodes.end());
+    return !decisions.failed_nodes.empty() || has_any(ours_, decisions.released_nodes);
 }
 
 bool DrainState::set_bad_nodes(const std::vector<BadNode>& nodes) {
     const bool was_clear = bad_nodes_ && bad_nodes_->empty();
     bad_nodes_.emplace();
-    for (const BadNode& node : nodes)
+    for (const BadNode& node : nodes) {
         bad_nodes_->emplace(node.name, inventory_reason(node.reason));
+        ours_.insert(node.name);
+    }
     return !was_clear || !nodes.empty();
 }
 
 bool DrainState::is_due_on(const NodeNames& nodes) const {
     return has_any(due_, nodes);
+}
+
+std::set<std::string> DrainState::missing_from(const std::vector<NodeState>& listed) const {
+    std::set<std::string> missing = ours_;
+    missing.insert(due_.begin(), due_.end());
+    for (const NodeState& node : listed)
+        missing.erase(node.name);
+    return missing;
 }
 
 DrainPlan DrainState::plan(const std::vector<NodeState>& nodes, const NodeHolds& holds) {

@@ -40,12 +40,14 @@ struct DrainPlan {
 class DrainState {
 public:
     // Each says whether a new plan is due.
-    bool teardown_failed_on(const NodeNames& nodes);
-    bool hold_released_on(const NodeNames& nodes) const;
+    bool follow(const NodeHolds::Decisions& decisions);
     bool set_bad_nodes(const std::vector<BadNode>& nodes);
 
     /// Whether a failed teardown has yet to drain any of these.
     bool is_due_on(const NodeNames& nodes) const;
+
+    /// Those that the next plan must see, though `listed` lacks them.
+    std::set<std::string> missing_from(const std::vector<NodeState>& listed) const;
 
     /// `nodes` are all of Slurm's.
     DrainPlan plan(const std::vector<NodeState>& nodes, const NodeHolds& holds);
@@ -54,7 +56,7 @@ private:
     void plan_for(const NodeState& node, const NodeHolds& holds, bool is_due, DrainPlan& plan);
 
     std::set<std::string> due_;
-    std::set<std::string> ours_; // Drained by us, as of the last plan.
+    std::set<std::string> ours_;                                  // That may have a drain of ours.
     std::optional<std::map<std::string, std::string>> bad_nodes_; // With their reasons.
 };
 

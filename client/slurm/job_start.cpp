@@ -1,7 +1,9 @@
 #include "client/slurm/job_start.hpp"
 
-#include "protocol/hostlist.hpp"
+#include "client/slurm/node_holds.hpp"
 #include "protocol/text.hpp"
+
+#include <algorithm>
 
 namespace sluarun::slurm {
 
@@ -25,10 +27,16 @@ bool is_run_of(const RunSummary& run, const JobRecord& job) {
     const auto agrees = [&](const std::optional<std::int64_t>& kept, FieldId field) {
         return !kept || *kept == job.integer(field);
     };
-    // Once a job runs it may shrink or grow.
+    const auto has_its_hosts = [&] {
+        NodeNames set_up = node_names(run.nodes);
+        std::ranges::sort(set_up);
+        return std::ranges::all_of(node_names(job.text("nodes")), [&](const std::string& node) {
+            return std::ranges::binary_search(set_up, node);
+        });
+    };
+    // A job can lose nodes at any time, and gain some once it runs.
     return run.job_id == job.job_id() && agrees(run.restart_count, "restart_cnt") &&
-           agrees(run.submit_time, "submit_time") &&
-           (!is_configuring(job) || are_same_hosts(run.nodes, job.text("nodes")));
+           agrees(run.submit_time, "submit_time") && (!is_configuring(job) || has_its_hosts());
 }
 
 } // namespace sluarun::slurm

@@ -37,8 +37,7 @@ NodeDrainer::~NodeDrainer() {
 }
 
 void NodeDrainer::follow(const NodeHolds::Decisions& decisions) {
-    wake_if(state_.teardown_failed_on(decisions.failed_nodes));
-    wake_if(state_.hold_released_on(decisions.released_nodes));
+    wake_if(state_.follow(decisions));
 }
 
 void NodeDrainer::set_bad_nodes(const std::vector<BadNode>& nodes) {
@@ -89,11 +88,15 @@ std::optional<Duration> NodeDrainer::make_round(std::unique_lock<std::mutex>& lo
     between_epilog_checks_ = std::exchange(has_news_, false)
                                  ? 10ms
                                  : std::min<Duration>(2 * between_epilog_checks_, 250ms);
-    const auto nodes = unlocked(lock, list_nodes);
+    auto nodes = unlocked(lock, list_nodes);
     if (!nodes) {
         log(LogLevel::verbose, nodes.error().message);
         return 1s;
     }
+    // 22.05 does not list a cloud node that is powered down.
+    for (const std::string& name : state_.missing_from(*nodes))
+        if (auto node = unlocked(lock, [&] { return load_node(name); }))
+            nodes->push_back(std::move(*node));
 
     const DrainPlan plan = state_.plan(*nodes, holds_);
     bool failed = false;

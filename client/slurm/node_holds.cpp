@@ -64,17 +64,16 @@ void NodeHolds::reconsider(const std::vector<std::uint32_t>& jobs) {
             decisions_.admitted.push_back(job_id);
 }
 
-NodeHolds::Turn NodeHolds::add(const RunSummary& run, Scope scope) {
+NodeHolds::Turn NodeHolds::add(const RunSummary& run) {
     const Turn since = next_turn();
-    const Hold& hold = holds_[since] = {run, node_names(run.nodes), scope};
+    const Hold& hold = holds_[since] = {run, node_names(run.nodes)};
     for (const std::string& node : hold.nodes)
         on_node_[node].insert(since);
     return since;
 }
 
-NodeHolds::Turn NodeHolds::hold_for_end(std::uint32_t job_id, const std::string& nodes,
-                                        Scope scope) {
-    return of_end_[job_id] = add({.job_id = job_id, .nodes = nodes}, scope);
+NodeHolds::Turn NodeHolds::hold_for_end(std::uint32_t job_id, const std::string& nodes) {
+    return of_end_[job_id] = add({.job_id = job_id, .nodes = nodes});
 }
 
 void NodeHolds::set_scope(Turn hold, Scope scope) {
@@ -91,6 +90,8 @@ void NodeHolds::release(Turn hold) {
         on_node_[node].erase(hold);
         if (on_node_[node].empty())
             on_node_.erase(node);
+        if (released.failed_at)
+            decisions_.mended_nodes.push_back(node);
         decisions_.released_nodes.push_back(std::move(node));
     }
     reconsider(released.waiters);
@@ -119,7 +120,7 @@ NodeHolds::Hold* NodeHolds::update(const RunSummary& run) {
         const auto end = of_end_.find(run.job_id);
         if (!failed && end != of_end_.end() && holds_.at(end->second).scope != Scope::every_job)
             return nullptr;
-        of_run_[key] = add(run, Scope::every_job);
+        of_run_[key] = add(run);
     }
     Hold* hold = hold_of(key);
     hold->is_retried = hold->failed_at && !failed;
@@ -163,6 +164,13 @@ const RunSummary* NodeHolds::failure_on(const std::string& node) const {
         for (const Turn since : found->second)
             if (const Hold& hold = holds_.at(since); hold.failed_at)
                 return &hold.run;
+    return nullptr;
+}
+
+const RunSummary* NodeHolds::failure_on_any(std::string_view nodes) const {
+    for (const std::string& node : of_run_.empty() ? NodeNames() : node_names(nodes))
+        if (const RunSummary* failure = failure_on(node))
+            return failure;
     return nullptr;
 }
 

@@ -47,6 +47,7 @@ public:
         std::vector<RunSummary> retries;
         NodeNames failed_nodes;
         NodeNames released_nodes;
+        NodeNames mended_nodes; // Those of them that a failed run has released.
     };
 
     Turn next_turn() { return ++turn_; }
@@ -63,7 +64,7 @@ public:
     void leave(std::uint32_t job_id) { waiting_.erase(job_id); }
 
     // A job's end holds its nodes from its epilog on, before the supervisor has heard of it.
-    Turn hold_for_end(std::uint32_t job_id, const std::string& nodes, Scope scope);
+    Turn hold_for_end(std::uint32_t job_id, const std::string& nodes);
     void set_scope(Turn hold, Scope scope);
     void release(Turn hold);
 
@@ -79,6 +80,7 @@ public:
 
     /// The first of the failed runs on the node, even while it is being retried.
     const RunSummary* failure_on(const std::string& node) const;
+    const RunSummary* failure_on_any(std::string_view nodes) const;
 
 private:
     struct Hold {
@@ -91,7 +93,7 @@ private:
     };
     using RunKey = std::pair<std::uint32_t, Sluid>;
 
-    Turn add(const RunSummary& run, Scope scope);
+    Turn add(const RunSummary& run);
     Hold* hold_of(RunKey key);
     Hold* update(const RunSummary& run);
     void release_run(RunKey key);

@@ -75,17 +75,21 @@ private:
         }
         if (!manages(settings(), job) || comment.our_part == CommentPart::no_jobinfo_for(job))
             return false;
-        if (!has_steps_)
-            has_steps_ = node_has_step_function(config_, settings());
-        if (!*has_steps_)
-            return false;
+        if (!has_steps_) {
+            const auto found = node_has_step_function(config_, settings());
+            if (!found)
+                return not_yet<bool>(found.error().message);
+            if (!*found)
+                return false;
+            has_steps_ = true;
+        }
         return not_yet<bool>("the job's AdminComment has no jobinfo for its step functions: do the "
                              "controller and this node have the same script and sluarun.conf?");
     }
 
     const SlurmConfig& config_;
     const SiteSettings site_;
-    std::optional<bool> has_steps_;
+    bool has_steps_ = false;
     std::optional<std::string> first_seen_;
 };
 
@@ -104,8 +108,8 @@ Result<NodeJob> look_up_job(const SlurmConfig& config, std::uint32_t job_id,
     NodeJob found{.tag = tag_of(*job)};
     if (const AdminComment comment = AdminComment::of(*job); comment.sealed()) {
         auto parcel = reader.open(*job, *comment.sealed());
-        if (!parcel)
-            return parcel.error();
+        if (!parcel) // The copy may be from before a change of key.
+            return claimed_tag.empty() ? parcel.error() : look_up_job(config, job_id, {});
         found.managed = {reader.settings(), std::move(*parcel),
                          std::string(job->text("partition"))};
     }

@@ -21,15 +21,15 @@ Result<std::unique_ptr<Client>> open_node_client(const SlurmConfig& config,
                                    .last_good_script = last_good_script(config)});
 }
 
-bool node_has_step_function(const SlurmConfig& config, const Settings& settings) {
+Result<bool> node_has_step_function(const SlurmConfig& config, const Settings& settings) {
     if (std::error_code ignored;
         !exists(settings.script, ignored) && !exists(last_good_script(config), ignored))
         return false;
     const auto client = open_node_client(config, settings);
-    if (!client)
-        return true; // For all we know.
-    const auto script = (*client)->serving_script();
-    return script && has_step_function(*script);
+    const auto script = client ? (*client)->serving_script() : client.error();
+    if (!script)
+        return script.error();
+    return has_step_function(*script);
 }
 
 } // namespace sluarun::slurm

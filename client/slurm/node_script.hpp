@@ -12,6 +12,6 @@ Result<std::unique_ptr<Client>> open_node_client(const SlurmConfig& config,
                                                  const Settings& settings);
 
 /// Starts a supervisor to ask, if the node has a script. That also keeps the script if it is good.
-bool node_has_step_function(const SlurmConfig& config, const Settings& settings);
+Result<bool> node_has_step_function(const SlurmConfig& config, const Settings& settings);
 
 } // namespace sluarun::slurm

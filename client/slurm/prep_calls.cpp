@@ -23,18 +23,23 @@ PrepCalls::PrepCalls(Slurmctld slurmctld, SlurmConfig config)
 bool PrepCalls::add(Call call) {
     const std::lock_guard lock(mutex_);
     call.notice.id = ++last_id_;
-    if (const auto start = has_ended_.find(call.notice.job_id); start != has_ended_.end())
-        start->second = !call.is_prolog;
     if (session_ && !pass_on(call))
         return false;
-    if (call.is_prolog)
-        has_ended_.emplace(call.notice.job_id, false);
     unanswered_.emplace(last_id_, std::move(call));
     return true;
 }
 
 bool PrepCalls::pass_on(const Call& call) {
-    return call.is_prolog ? session_->job_starts(call.notice) : session_->job_ends(call.notice);
+    const std::uint32_t job_id = call.notice.job_id;
+    if (!call.is_prolog) {
+        if (const auto start = has_ended_.find(job_id); start != has_ended_.end())
+            start->second = true;
+        return session_->job_ends(call.notice);
+    }
+    const bool is_answered_later = session_->job_starts(call.notice);
+    if (is_answered_later)
+        has_ended_[job_id] = false;
+    return is_answered_later;
 }
 
 void PrepCalls::queue(Answer answer) {
@@ -84,6 +89,7 @@ void PrepCalls::begin_session() {
     session_ = std::move(session);
     if (has_taken_control)
         unanswered_.erase(unanswered_.begin(), unanswered_.upper_bound(last_of_ended_session_));
+    has_ended_.clear();
     for (const auto& [id, call] : unanswered_)
         if (!pass_on(call))
             queue({id});

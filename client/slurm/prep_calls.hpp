@@ -44,7 +44,8 @@ private:
     std::mutex mutex_;
     std::unique_ptr<ControllerSession> session_; // Only that thread changes it.
     std::map<NoticeId, Call> unanswered_;
-    std::map<std::uint32_t, bool> has_ended_; // For each job with a prolog among them.
+    // For each job with a prolog among them, since it may end after the session has answered.
+    std::map<std::uint32_t, bool> has_ended_;
     NoticeId last_id_ = 0;
     NoticeId last_of_ended_session_ = 0;
 

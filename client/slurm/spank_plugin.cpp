@@ -24,6 +24,9 @@ struct ThisStep {
 
 constexpr const char* tag_variable = "SLUARUN_START";
 
+// The ids of srun --no-allocate, of which the controller knows nothing.
+constexpr std::uint32_t first_unallocated_job = 0xffff0000;
+
 std::uint32_t item(spank_t spank, spank_item_t which) {
     std::uint32_t value = 0;
     ::spank_get_item(spank, which, &value);
@@ -52,15 +55,15 @@ std::string claimed_tag(spank_t spank) {
 /// So that a node that has run no step yet outlasts a bad edit too.
 void keep_good_script(const SlurmConfig& config) {
     if (const SiteSettings site = site_settings(config); !site.problem)
-        node_has_step_function(config, site.settings);
+        std::ignore = node_has_step_function(config, site.settings); // Its log has any cause.
 }
 
 Result<> begin_step(spank_t spank) {
     const auto kind = kind_of(item(spank, S_JOB_STEPID));
-    if (!kind)
+    const std::uint32_t job_id = item(spank, S_JOB_ID);
+    if (!kind || job_id >= first_unallocated_job)
         return {};
     const SlurmConfig config = SlurmConfig::current();
-    const std::uint32_t job_id = item(spank, S_JOB_ID);
     const bool begins_job = kind != StepKind::normal;
     auto job = look_up_job(config, job_id, begins_job ? "" : claimed_tag(spank));
     if (!job)

@@ -23,7 +23,7 @@ protected:
 
     /// "in service", or the reason for the drain.
     std::string settle() {
-        drains.teardown_failed_on(holds.take_decisions().failed_nodes);
+        drains.follow(holds.take_decisions());
         for (int round = 0; round < 4; ++round) {
             plan = drains.plan({node}, holds);
             if (plan.changes.empty())
@@ -50,12 +50,12 @@ TEST_F(Drain, StandsThroughRetriesUntilTheLastFailedRunHasClosed) {
     EXPECT_EQ(settle(), teardown_reason(1, "no"));
     EXPECT_FALSE(drains.is_due_on({"n1", "n2"}));
     close(1);
-    EXPECT_TRUE(drains.hold_released_on(holds.take_decisions().released_nodes));
+    EXPECT_TRUE(drains.follow(holds.take_decisions()));
     holds.run_changed(run(2, RunState::tearing_down));
     EXPECT_EQ(settle(), teardown_reason(2, "no"));
     close(2);
     EXPECT_EQ(settle(), "in service");
-    EXPECT_FALSE(drains.hold_released_on({"n1"}));
+    EXPECT_FALSE(drains.follow({.released_nodes = {"n1"}}));
 }
 
 TEST_F(Drain, IsMadeOnceForEachFailureAndNeverForATeardownUnderWay) {

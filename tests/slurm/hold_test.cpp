@@ -162,6 +162,46 @@ TEST_F(Holds, OfATeardownThatDoesNotBlockDelayOnlyTheNextSetup) {
     EXPECT_EQ(calls_for(second), "setup teardown");
 }
 
+TEST_F(Holds, OfATeardownThatDoesNotBlockButFailsStopTheJobWhoseSetupWaited) {
+    start({});
+    const JobId first = submit("--network=teardown=gate_then_fail -w n1");
+    ASSERT_BECOMES(calls_for(first), "setup teardown");
+    const JobId second = submit("--no-requeue --network=a -w n1", "echo ran");
+    ASSERT_BECOMES(open_runs(), "tearing_down setting_up");
+    open_gate(first);
+    ASSERT_BECOMES(state_of(second), "CANCELLED");
+    EXPECT_EQ(output_of(second), "");
+    EXPECT_EQ(calls_for(second), "setup teardown");
+}
+
+TEST_F(Holds, OutlastTheSupervisorWhileJobsElsewhereGoOn) {
+    start({.fabric_flags = {"block"}, .settings = "timeout = 120\nqueue-timeout = 250\n"});
+    const JobId job = submit("--network=teardown=gate -w n1");
+    ASSERT_BECOMES(calls_for(job), "setup teardown");
+
+    // The next to get the state-dir's lock keeps the supervisor from coming back.
+    const std::string lock = scratch.path("state/sluarun/supervisor.lock");
+    std::filesystem::remove(lock);
+    Program locker(
+        command("slurm", "exec flock -F " + lock + " sh -c 'echo held; exec sleep 300'"));
+    ASSERT_BECOMES(locker.out(), "held\n");
+    ::kill(supervisors_of(Controller::primary).at(0), SIGKILL);
+    ASSERT_BECOMES(controller_log(), HasSubstr("another supervisor is using"));
+    const JobId waiting = submit("-w n1", show_fabric);
+    const JobId managed = submit("--network=a -w n2");
+    ASSERT_BECOMES(state_of(waiting) + state_of(managed), "CONFIGURINGCONFIGURING");
+    EXPECT_EQ(as_owner("srun -w n3 true").status, 0);
+    EXPECT_EQ(output_of(waiting) + calls_for(managed), "");
+
+    locker.signal(SIGKILL);
+    locker.wait();
+    open_gate(job);
+    ASSERT_TRUE(comes_to_rest());
+    EXPECT_THAT(output_of(waiting), Not(HasSubstr(formatted(" {}", job))));
+    EXPECT_EQ(calls_for(managed), "setup teardown");
+    expect_no_drain();
+}
+
 TEST_F(Holds, EndWithoutWaitingForTheSchedulersInterval) {
     start({.slurm_conf = "SchedulerType=sched/builtin\n"
                          "SchedulerParameters=batch_sched_delay=0,sched_interval=600"});

@@ -16,6 +16,7 @@ TEST(JobStart, OwnsARunOnlyIfNothingShowsThemToDiffer) {
         {job_state::running, 1, 100, "n[1-2]", true},
         {job_state::running, 1, 100, "n1", true},
         {configuring, 1, 100, "n2,n1", true},
+        {configuring, 1, 100, "n2", true},
         {configuring, 1, 100, "n[2-3]", false},
         {job_state::running, 0, 100, "n[1-2]", false},
         {job_state::running, 1, 101, "n[1-2]", false},

@@ -39,13 +39,13 @@ protected:
 };
 
 TEST_F(Hold, KeepsAJobForEveryTeardownBeforeItAndForNoLaterOne) {
-    const auto first = holds.hold_for_end(1, "n1", Scope::every_job);
-    const auto second = holds.hold_for_end(2, "n2", Scope::every_job);
+    const auto first = holds.hold_for_end(1, "n1");
+    const auto second = holds.hold_for_end(2, "n2");
     EXPECT_TRUE(goes(10, "n3"));
     EXPECT_FALSE(goes(11, "n[1-3]"));
     EXPECT_FALSE(goes(12));
     holds.leave(12);
-    holds.hold_for_end(3, "n1", Scope::every_job);
+    holds.hold_for_end(3, "n1");
     holds.release(second);
     EXPECT_EQ(decisions(), "");
     holds.release(first);
@@ -53,7 +53,8 @@ TEST_F(Hold, KeepsAJobForEveryTeardownBeforeItAndForNoLaterOne) {
 }
 
 TEST_F(Hold, OfAnEndThatDoesNotBlockKeepsOnlySetupsUntilTheSupervisorKnows) {
-    const auto end = holds.hold_for_end(1, "n1", Scope::setups);
+    const auto end = holds.hold_for_end(1, "n1");
+    holds.set_scope(end, Scope::setups);
     EXPECT_TRUE(goes(10));
     EXPECT_FALSE(goes(11, "n1", true));
     holds.set_scope(end, Scope::nobody);

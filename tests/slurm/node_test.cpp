@@ -153,6 +153,27 @@ TEST_F(Nodes, FollowTheInventoryWhileItsOrphansAreTornDown) {
     ASSERT_TRUE(comes_to_rest());
 }
 
+TEST_F(Nodes, InTheCloudAreDrainedAndReturnedWhileOffButNotWhileTheyPowerUpForAJob) {
+    start({.fabric_flags = {"inventory"},
+           .settings = "timeout = 120\nreconcile-interval = 0.3\norphan-grace = 0\n",
+           .slurm_conf = "SuspendProgram=/bin/true\nResumeProgram=/bin/true\nSuspendTime=600\n"
+                         "ResumeTimeout=600\nNodeName=c[1-2] NodeAddr=127.0.0.1 Port=[7101-7102] "
+                         "NodeHostname=primary State=CLOUD\nPartitionName=cloud Nodes=c[1-2]"});
+    const JobId job = submit("-p cloud -w c1");
+    ASSERT_BECOMES(state_of(job), "CONFIGURING");
+    const auto logged = [&](const char* text) {
+        return std::to_string(times_logged(Controller::primary, text));
+    };
+    set_flag("inventory", R"({"bad_nodes": {"c1": "link down", "c2": "link down"}})");
+    ASSERT_BECOMES(logged("node c2 reason set to: sluarun failed: inventory"), "1");
+    set_flag("inventory", R"({"bad_nodes": {"c1": "link down"}})");
+    ASSERT_BECOMES(logged("node c2 state set to IDLE"), "1");
+    EXPECT_EQ(logged("node c1 reason"), "0");
+    EXPECT_EQ(field_of(job, "RestartCnt") + state_of(job), "0CONFIGURING");
+    as_admin(formatted("scancel {}", job));
+    ASSERT_BECOMES(logged("node c1 reason set to: sluarun failed: inventory"), "1");
+}
+
 TEST_F(Nodes, RunPlainJobsUndrainedWhenTheSupervisorIsDown) {
     start({.settings = "socket = nobody-listens\nqueue-timeout = 1\n"});
     const JobId managed = submit("--no-requeue --network=a");

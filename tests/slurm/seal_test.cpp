@@ -55,6 +55,19 @@ TEST_F(Seal, IsBoundToOneRunOfOneJobOnOneCluster) {
     }
 }
 
+// Running jobs carry this format over an upgrade: every release must pass this test as it stands.
+TEST_F(Seal, FormatVersion1Opens) {
+    const auto job = JobRecord::from_value(Dictionary{
+        {"job_id", 1}, {"restart_cnt", 0}, {"submit_time", 1799082654}, {"user_id", 65534}});
+    const auto opened = key.open(
+        "c2AG2mMBeu9kT8aoyEgMXeRf8QkettRYhKxgIrLyce2JqNqhenBUqnMCbgFUKuhi8GhA97fFWWy6wmgtnn9Klbg"
+        "K9gsaq3oPJCRkRr6ZKvbtENzj7dBFpUX5sZkjgOTFB8t+bULL0W1AjGqud6Dvug==",
+        run_identity("test", *job));
+    ASSERT_TRUE(opened);
+    EXPECT_EQ(to_string(opened->sluid), "s3MDMBGTXH16M2");
+    EXPECT_EQ(opened->jobinfo.at("secret"), "s3cret-1-0");
+}
+
 TEST_F(Seal, NamesItsLimit) {
     EXPECT_TRUE(key.open(*key.seal({{}, std::string(47 * kibibyte, 'x')}, ""), ""));
     EXPECT_THAT(key.seal({{}, std::string(48 * kibibyte, 'x')}, "").error().message,

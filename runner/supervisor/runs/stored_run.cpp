@@ -10,6 +10,18 @@ std::optional<std::int64_t> integer_if_set(const JobRecord& job, FieldId field) 
     return job.has(field) ? std::optional(job.integer(field)) : std::nullopt;
 }
 
+bool are_same_nodes(std::string_view one, std::string_view other) {
+    if (one == other)
+        return true;
+    auto ours = expand_hostlist(one);
+    auto theirs = expand_hostlist(other);
+    if (!ours || !theirs)
+        return false;
+    std::ranges::sort(*ours);
+    std::ranges::sort(*theirs);
+    return *ours == *theirs;
+}
+
 void append_field(std::string& out, FieldId id, const Value& value) {
     if (const auto packed = pack(value)) {
         pack_string(out, id.field().name);
@@ -75,15 +87,17 @@ Result<JobRecord> job_of(const StoredRun& run) {
 }
 
 bool is_same_run(const StoredRun& run, const JobRecord& job) {
+    // A jobinfo for other nodes would be of no use. Slurm keeps a sluid if it forgets a start.
+    if (job.has("nodes") && !are_same_nodes(run.summary.nodes, job.text("nodes")))
+        return false;
     if (job.sluid() != Sluid::none)
         return job.sluid() == run.summary.sluid;
-    // Job ids are reused, and a jobinfo for other nodes would be of no use.
+    // Job ids are reused.
     const auto agrees = [](const auto& ours, const auto& theirs) {
         return !ours || !theirs || ours == theirs;
     };
     return run.summary.restart_count.value_or(0) == job.integer("restart_cnt") &&
-           agrees(run.summary.submit_time, integer_if_set(job, "submit_time")) &&
-           (!job.has("nodes") || are_same_hosts(run.summary.nodes, job.text("nodes")));
+           agrees(run.summary.submit_time, integer_if_set(job, "submit_time"));
 }
 
 bool is_renamed_run(const StoredRun& run, const JobRecord& job) {

@@ -74,8 +74,9 @@ TEST_F(DryRun, FollowsTheJobsAndPartitionsSettings) {
         {{"--set", "network="}, "no-network"},
         {{"--set", "network=", "--jobs", "all"}, ""},
         {{"--partitions", "gpu,ib"}, ""},
-        {{"--partitions", "gpu,ib", "--set", "partition=cpu,ib"}, ""},
-        {{"--partitions", "gpu,ib", "--set", "partition=cpu", "--jobs", "all"}, "other-partition"},
+        {{"--partitions", "gpu,ib", "--set", "partition=ib,cpu"}, ""},
+        {{"--partitions", "gpu,ib", "--set", "partition=cpu,ib", "--jobs", "all"},
+         "other-partition"},
     };
     for (auto [words, warnings] : cases) {
         SCOPED_TRACE(::testing::PrintToString(words));

@@ -5,9 +5,13 @@ include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-# sluarun_test(NAME SOURCES ... [LINK ...] [NEEDS programs...]): one program of GoogleTest cases.
+# sluarun_test(NAME SOURCES ... [LINK ...] [NEEDS programs...] [TIMEOUT seconds]):
+# one program of GoogleTest cases.
 function(sluarun_test name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LINK;NEEDS" ${ARGN})
+  cmake_parse_arguments(ARG "" TIMEOUT "SOURCES;LINK;NEEDS" ${ARGN})
+  if(NOT ARG_TIMEOUT)
+    set(ARG_TIMEOUT 300)
+  endif()
   add_executable(${name} ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE ${ARG_LINK} protocol GTest::gmock GTest::gtest_main)
   target_compile_definitions(${name} PRIVATE
@@ -18,7 +22,7 @@ function(sluarun_test name)
     add_dependencies(${name} ${ARG_NEEDS})
   endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-                       PROPERTIES TIMEOUT 300 LABELS ${name})
+                       PROPERTIES TIMEOUT ${ARG_TIMEOUT} LABELS ${name})
 endfunction()
 
 # sluarun_shell_test(NAME FILE CASE...): each case is a function of that bash file.

@@ -53,6 +53,7 @@ sluarun_slurm_plugin(prep
   controller_session.cpp
   controller_session_end.cpp
   controller_session_start.cpp
+  forgotten_launch.cpp
   node_drainer.cpp
   plugin_version.cpp
   prep_calls.cpp

@@ -9,10 +9,10 @@ namespace sluarun::slurm {
 
 using namespace std::chrono_literals;
 
-ControllerSession::ControllerSession(const SlurmConfig& config, bool has_taken_control,
-                                     Answer answer)
+ControllerSession::ControllerSession(const Slurmctld& slurmctld, const SlurmConfig& config,
+                                     bool has_taken_control, Answer answer)
     : config_(config), has_taken_control_(has_taken_control), answer_(std::move(answer)),
-      settings_(site_settings(config).settings) {}
+      settings_(site_settings(config).settings), forgotten_launches_(slurmctld) {}
 
 ControllerSession::~ControllerSession() {
     client_.reset();
@@ -27,6 +27,7 @@ void ControllerSession::stop() {
     over_ = true;
     comments_.stop();
     drainer_.stop();
+    forgotten_launches_.stop();
     reads_.stop();
 }
 

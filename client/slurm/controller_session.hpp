@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client/slurm/comment_restorer.hpp"
+#include "client/slurm/forgotten_launch.hpp"
 #include "client/slurm/node_drainer.hpp"
 #include "client/slurm/slurmctld.hpp"
 
@@ -14,7 +15,8 @@ public:
     using Answer = std::function<void(NoticeId, bool succeeded)>;
 
     /// A controller that `has_taken_control` may take the journal from one that hangs.
-    ControllerSession(const SlurmConfig& config, bool has_taken_control, Answer answer);
+    ControllerSession(const Slurmctld& slurmctld, const SlurmConfig& config, bool has_taken_control,
+                      Answer answer);
 
     /// After `stop`. Lets go of the journal first.
     ~ControllerSession();
@@ -127,6 +129,7 @@ private:
     // Each of these has threads, and may use those before it.
     CommentWriter comments_;
     NodeDrainer drainer_{mutex_, holds_};
+    ForgottenLaunches forgotten_launches_;
     RequestQueue reads_{"sluarun-read"};
     std::optional<CommentRestorer> restorer_;
     Threads ticker_{"sluarun-tick", 1};

@@ -24,7 +24,10 @@ bool ControllerSession::job_starts(const JobNotice& notice) {
         if (!job)
             return finish_start(loading, job.error());
         loading.job = std::move(*job);
-        arrive(loading);
+        if (!forgotten_launches_.may_have_one(*loading.job))
+            return arrive(loading);
+        forgotten_launches_.abort(*loading.job,
+                                  guarded_for(loading, [this](Start& clear) { arrive(clear); }));
     };
     if (may_get_setup)
         reads_.ask([job_id = notice.job_id] { return load_job(job_id, Detail::with_resources); },

@@ -82,7 +82,7 @@ void PrepCalls::begin_session() {
     // Otherwise this is the same controller after a failed reconfigure, which repeats no call.
     const bool has_taken_control = slurmctld_.has_control_time();
     auto session = std::make_unique<ControllerSession>(
-        config_, has_taken_control,
+        slurmctld_, config_, has_taken_control,
         [this](NoticeId id, bool succeeded) { queue({id, succeeded}); });
 
     const std::lock_guard lock(mutex_);

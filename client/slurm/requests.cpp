@@ -98,6 +98,20 @@ Response<> notify_job(std::uint32_t job_id, std::string text) {
     return checked((::slurm_notify_job)(release::whole_job(job_id), text.data()), "notify the job");
 }
 
+bool has_batch_step(const JobRecord& job) {
+    std::string host(job.text("batch_host"));
+    slurm_step_id_t step{};
+    step.job_id = job.job_id();
+    step.step_id = SLURM_BATCH_SCRIPT;
+    step.step_het_comp = NO_VAL;
+    job_step_stat_response_msg_t* answer = nullptr;
+    const auto version = static_cast<std::uint16_t>(job.integer("start_protocol_ver"));
+    const bool is_there = !host.empty() && ::slurm_job_step_stat(&step, host.data(), version,
+                                                                 &answer) == SLURM_SUCCESS;
+    ::slurm_job_step_stat_response_msg_free(answer);
+    return is_there;
+}
+
 Response<std::vector<ListedJob>> list_jobs() {
     return from_all_jobs<ListedJob>(
         [](const job_info_t& job, auto& listed) { listed.push_back(listing_of(job)); });

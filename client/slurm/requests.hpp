@@ -34,6 +34,9 @@ Response<> set_admin_comment(std::uint32_t job_id, std::string text);
 /// Reaches the terminal of an srun or salloc.
 Response<> notify_job(std::uint32_t job_id, std::string text);
 
+/// Asks the job's batch host, not the controller. No answer counts as no.
+bool has_batch_step(const JobRecord& job);
+
 Response<std::vector<ListedJob>> list_jobs();
 
 /// In brief, the jobs that have their nodes.

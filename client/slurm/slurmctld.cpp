@@ -52,6 +52,7 @@ Result<Slurmctld> Slurmctld::bind(bool defers_scheduling) {
     need(bound.control_time_, "control_time");
     need(bound.job_variables_, "job_common_env_vars");
     need(bound.free_variables_, "env_array_free");
+    need(bound.abort_on_node_, "abort_job_on_node");
     need(bound.save_jobs_soon_, "schedule_job_save");
     if (defers_scheduling)
         need(bound.schedule_soon_, "queue_job_scheduler");
@@ -102,6 +103,10 @@ void Slurmctld::answer_epilog(std::uint32_t job_id) const {
         schedule_now_(false);
     else
         schedule_soon_();
+}
+
+void Slurmctld::abort_job(std::uint32_t job_id, std::string node) const {
+    abort_on_node_(job_id, nullptr, node.data());
 }
 
 } // namespace sluarun::slurm

@@ -42,6 +42,7 @@ public:
     // Never under them.
     void answer_prolog(std::uint32_t job_id, bool succeeded) const;
     void answer_epilog(std::uint32_t job_id) const;
+    void abort_job(std::uint32_t job_id, std::string node) const;
 
 private:
     // Their folders in /proc, when they were last seen.
@@ -54,6 +55,7 @@ private:
     std::time_t* control_time_ = nullptr;
     char** (*job_variables_)(OpaqueJob*, bool is_complete) = nullptr;
     void (*free_variables_)(char**) = nullptr;
+    void (*abort_on_node_)(std::uint32_t job_id, OpaqueJob*, char* node) = nullptr;
     void (*save_jobs_soon_)() = nullptr;
     void (*schedule_now_)(bool full_queue) = nullptr;
     void (*schedule_soon_)() = nullptr;

@@ -45,7 +45,7 @@ gtest_discover_tests(slurm_cluster_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
   PROPERTIES TIMEOUT 300 LABELS slurm_default_scheduler ENVIRONMENT SLUARUN_TEST_DEFAULT_SCHEDULER=1)
 
 sluarun_test(slurm_campaign SOURCES campaign_ledger.cpp campaign_ledger_test.cpp campaign_test.cpp
-             LINK slurm_cluster)
+             LINK slurm_cluster TIMEOUT 900)
 
 # Stands in for a daemon, and for the auth plugin from which ours learns the daemon's version.
 add_executable(fake_daemon fake_daemon.c)

@@ -63,11 +63,17 @@ protected:
         start_controller(Controller::primary);
     }
 
-    /// A killed slurmctld may launch a job twice, with or without us, and then drains its node.
+    /// Slurm does this with no plugin too: if it forgets a start altogether, and that job ends
+    /// before its node has registered, the job's next launch there drains the node.
     void resume_nodes_of_double_launches() {
         double_launches += std::stoi(as_admin(
             "sinfo -h -p main -N -o '%N %E' | sed -n 's/ Duplicate jobid$//p' | tee doubled | "
             "xargs -rI NODE scontrol update node=NODE state=resume; wc -l <doubled"));
+    }
+
+    std::string jobs_left() {
+        resume_nodes_of_double_launches();
+        return as_admin("squeue -h -o '%A %T %r %N'");
     }
 
     void set_a_node_down_for_a_moment() {
@@ -123,7 +129,7 @@ TEST_F(Campaign, KeepsJobsApartAndLeavesNothingBehind) {
         }
     }
     // Slurm notices some jobs whose end it has forgotten only when their time is up.
-    ASSERT_BECOMES(as_admin("squeue -h -o '%A %T %r %N'"), "", 7 * patience);
+    ASSERT_BECOMES(jobs_left(), "", 7 * patience);
     resume_nodes_of_double_launches();
     // A node that ran a start which Slurm forgot gets no epilog, and keeps its copy for a while.
     as_admin("rm -f ../spool/*/sluarun.*");
@@ -135,7 +141,9 @@ TEST_F(Campaign, KeepsJobsApartAndLeavesNothingBehind) {
     EXPECT_GT(verdict.counts["step"], jobs / 2);
     EXPECT_GT(verdict.counts["handed over"], 0);
     EXPECT_THAT(as("root", "grep -h 'sluarun.*fail' ../log/primary").out, ::testing::IsEmpty());
-    verdict.counts["launched twice by Slurm"] = double_launches;
+    verdict.counts["aborted"] =
+        static_cast<int>(times_logged(Controller::primary, "forgotten its launch"));
+    verdict.counts["launched twice"] = double_launches;
     std::cout << "seed " << seed << ": " << ::testing::PrintToString(verdict.counts) << '\n';
 }
 

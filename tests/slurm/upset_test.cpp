@@ -167,6 +167,27 @@ TEST_F(Upsets, AStartThatWasForgottenAndMadeAgainGivesItsStepsTheNewJobinfo) {
     EXPECT_EQ(calls_for(job), "setup teardown setup teardown");
 }
 
+TEST_F(Upsets, ALaunchThatWasForgottenIsAbortedSoThatTheNextDrainsNoNode) {
+    start(site);
+    const JobId job =
+        submit("--network=setup=gate -N2 -w n[1-2]",
+               "[ -e again ] || first=1; srun -N1 printenv SECRET; [ -z $first ] || sleep 600");
+    ASSERT_BECOMES(calls_for(job), "setup");
+    const JobId mark = wait_until_state_is_saved();
+    as_admin("cp -a ../state/job_state saved");
+    open_gate(job);
+    const std::string line = secret_of(job) + "\n";
+    ASSERT_BECOMES(output_of(job), line);
+    stop_controller(Controller::primary, SIGKILL);
+    as_admin("touch again && cp -a saved ../state/job_state");
+    start_controller(Controller::primary);
+    as_admin(formatted("scancel {}", mark));
+    ASSERT_TRUE(comes_to_rest());
+    EXPECT_EQ(field_of(job, "RestartCnt") + state_of(job), "0COMPLETED");
+    EXPECT_THAT(output_of(job), AllOf(StartsWith(line), ::testing::EndsWith("\n" + line)));
+    EXPECT_EQ(calls_for(job), "setup teardown");
+}
+
 TEST_F(Upsets, ARestartWithBadSettingsRunsPlainJobsAndLeaksNothingOnceTheyAreMended) {
     start({});
     running = submit_lasting("--network=a -w n1");

@@ -1,0 +1,38 @@
+// A slurmctld that is killed may have launched a batch job that it last saved as CONFIGURING. It
+// would launch that job again, and drain the node for a "Duplicate jobid". So the first launch is
+// aborted beforehand, which is what Slurm does with one whose start it has forgotten altogether.
+#pragma once
+
+#include "client/slurm/slurmctld.hpp"
+#include "client/threads.hpp"
+#include "protocol/job_record.hpp"
+
+#include <atomic>
+
+namespace sluarun::slurm {
+
+class ForgottenLaunches {
+public:
+    explicit ForgottenLaunches(const Slurmctld& slurmctld) : slurmctld_(slurmctld) {}
+
+    /// Whether the job got its nodes before this controller took control.
+    bool may_have_one(const JobRecord& job) const;
+
+    /// `done` follows once the job is not running on its nodes, or that is taking too long.
+    void abort(JobRecord job, std::function<void()> done);
+
+    void stop() { stopped_ = true; }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    void look(const JobRecord& job, const std::function<void()>& done, Clock::time_point deadline,
+              bool is_aborted);
+
+    const Slurmctld& slurmctld_;
+    const std::time_t in_control_since_ = std::time(nullptr);
+    std::atomic<bool> stopped_ = false;
+    Threads threads_{"sluarun-probe", 4}; // A node may be slow to answer.
+};
+
+} // namespace sluarun::slurm

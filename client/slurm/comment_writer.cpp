@@ -15,7 +15,7 @@ Response<> replace_part(const JobRecord& job, std::optional<CommentPart> part) {
 
 } // namespace
 
-void CommentWriter::write(const JobRecord& job, std::optional<CommentPart> part, Done done) {
+void CommentWriter::write(const JobRecord& job, std::optional<CommentPart> part, const Done& done) {
     const auto request = [job_id = job.job_id(), start = run_identity({}, job),
                           part = std::move(part)]() -> Response<> {
         // The site's PrologSlurmctld, or the script, may have written there meanwhile.
@@ -26,7 +26,7 @@ void CommentWriter::write(const JobRecord& job, std::optional<CommentPart> part,
             return {};
         return replace_part(*now, part);
     };
-    requests_.ask(request, std::move(done));
+    requests_.ask(request, done);
 }
 
 void CommentWriter::explain_refusal(std::uint32_t job_id, std::string cause,

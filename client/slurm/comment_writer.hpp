@@ -12,7 +12,7 @@ public:
     using Done = std::function<void(const Result<>&)>;
 
     /// Does nothing if that start of the job is over by then. No `part` removes ours.
-    void write(const JobRecord& job, std::optional<CommentPart> part, Done done);
+    void write(const JobRecord& job, std::optional<CommentPart> part, const Done& done);
 
     /// Tells the owner why the job is refused. `done` hears whether it still had its nodes.
     void explain_refusal(std::uint32_t job_id, std::string cause, std::function<void(bool)> done);

@@ -67,7 +67,7 @@ void ControllerSession::open_client(const SiteSettings& site) {
         return journal_lost(client.error().message, false);
     }
     client_ = std::move(*client);
-    outage_.emplace();
+    outage_ = Outage{};
     restorer_.emplace(client_, config_, comments_);
     if (!settings_.partitions.empty())
         check_partitions();

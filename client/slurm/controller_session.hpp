@@ -52,7 +52,7 @@ private:
 
     /// Makes a callback for any thread. `work` runs under the mutex, unless the session is over.
     template <typename Work>
-    auto guarded(Work work) {
+    auto guarded(const Work& work) {
         return [this, work](auto&&... arguments) {
             const std::lock_guard lock(mutex_);
             if (over_)
@@ -64,7 +64,7 @@ private:
 
     /// The same for `work` on a start, which may have been answered by then.
     template <typename Work>
-    auto guarded_for(const Start& start, Work work) {
+    auto guarded_for(const Start& start, const Work& work) {
         return guarded(
             [this, job_id = start.notice.job_id, id = start.notice.id, work](auto&&... arguments) {
                 if (const auto found = starts_.find(job_id);

@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // A batch step that has ended meanwhile repeats its report every 15 s.
-constexpr Duration longest_wait = 20s;
+constexpr Duration longest_abort = 20s;
 
 // The node counts the job as running until its other steps have ended, which takes them seconds
 // without their srun, and its Epilog has run. Nothing shows when that is.
@@ -24,7 +24,7 @@ bool ForgottenLaunches::may_have_one(const JobRecord& job) const {
 
 void ForgottenLaunches::abort(JobRecord job, std::function<void()> done) {
     threads_.post([this, job = std::move(job), done = std::move(done),
-                   deadline = Clock::now() + longest_wait] { look(job, done, deadline, false); });
+                   deadline = Clock::now() + longest_abort] { look(job, done, deadline, false); });
 }
 
 void ForgottenLaunches::look(const JobRecord& job, const std::function<void()>& done,

@@ -21,7 +21,7 @@ public:
 
     /// `request` returns a Response, and `then` gets the last one.
     template <typename Request, typename Then>
-    void ask(Request request, Then then) {
+    void ask(const Request& request, const Then& then) {
         threads_.post([=, this, deadline = Clock::now() + longest_silence] {
             attempt(request, then, deadline, 1);
         });

@@ -30,9 +30,11 @@ bool has_thread(std::string_view name, fs::path& last_seen) {
         return true;
     std::error_code gone;
     for (fs::directory_iterator thread(own_threads, gone), end; thread != end;
-         thread.increment(gone))
-        if (is_it(last_seen = thread->path()))
+         thread.increment(gone)) {
+        last_seen = thread->path();
+        if (is_it(last_seen))
             return true;
+    }
     return false;
 }
 

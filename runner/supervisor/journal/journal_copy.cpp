@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 
 bool is_locked(const fs::path& path) {
     const Descriptor file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
-    flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    struct flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
     return file && ::fcntl(file.get(), F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
 

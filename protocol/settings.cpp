@@ -123,12 +123,14 @@ struct Jobs : Choice<ManagedJobs, jobs_words> {
 struct Names {
     static constexpr std::string_view name = "NAMES";
     static Result<std::vector<std::string>> parse(std::string_view text) {
+        constexpr std::string_view no_break_space = "\xC2\xA0";
         std::vector<std::string> names;
         for (text = trimmed(text); !text.empty();) {
             const std::string& one = names.emplace_back(trimmed(take_until(text, ',')));
             if (one.empty() || one.find_first_of(" \t\"'[]") != std::string::npos ||
-                printable(one) != one)
-                return Error{"names with commas between them"};
+                printable(one) != one || one.find(no_break_space) != std::string::npos)
+                return Error{
+                    "names with commas between them, and no blank or no-break space in one"};
         }
         return names;
     }

@@ -151,6 +151,7 @@ TEST(Settings, ABadValueIsRefusedByName) {
                                              {"partitions", "gpu ib"},
                                              {"partitions", "gpu,,ib"},
                                              {"partitions", "[gpu]"},
+                                             {"partitions", "gpu,\xC2\xA0ib"},
                                              {"log-level", "loud"}})
         EXPECT_THAT(refusal(apply_setting(settings, name, text)), StartsWith(name + " must be "));
     EXPECT_EQ(settings.timeout, 10s);

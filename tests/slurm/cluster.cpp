@@ -156,7 +156,7 @@ MessageTimeout=30
 ReturnToService=2
 ProctrackType=proctrack/linuxproc
 NodeName=n[1-{8}] NodeHostname=primary NodeAddr=127.0.0.1 Port=[7001-{9}] CPUs={10}
-PartitionName=main Nodes=ALL Default=YES
+PartitionName=main Nodes=n[1-{8}] Default=YES
 PluginDir={2}:{0}/lib
 PrEpPlugins={5}
 {6}

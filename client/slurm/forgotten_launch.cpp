@@ -1,6 +1,7 @@
 #include "client/slurm/forgotten_launch.hpp"
 
 #include "client/slurm/daemon.hpp"
+#include "client/slurm/release.hpp"
 #include "client/slurm/requests.hpp"
 #include "protocol/text.hpp"
 
@@ -19,7 +20,8 @@ constexpr Duration after_abort = 10s;
 } // namespace
 
 bool ForgottenLaunches::may_have_one(const JobRecord& job) const {
-    return job.integer("batch_flag") != 0 && job.integer("start_time") <= in_control_since_;
+    return release::can_abort_launch && job.integer("batch_flag") != 0 &&
+           job.integer("start_time") <= in_control_since_;
 }
 
 void ForgottenLaunches::abort(JobRecord job, std::function<void()> done) {

@@ -2,6 +2,7 @@
 
 #include "client/files.hpp"
 #include "client/slurm/daemon.hpp"
+#include "client/slurm/release.hpp"
 #include "protocol/text.hpp"
 
 namespace sluarun::slurm {
@@ -54,7 +55,8 @@ Result<Slurmctld> Slurmctld::bind(bool defers_scheduling) {
     need(bound.control_time_, "control_time");
     need(bound.job_variables_, "job_common_env_vars");
     need(bound.free_variables_, "env_array_free");
-    need(bound.abort_on_node_, "abort_job_on_node");
+    if (release::can_abort_launch)
+        need(bound.abort_on_node_, "abort_job_on_node");
     need(bound.save_jobs_soon_, "schedule_job_save");
     if (defers_scheduling)
         need(bound.schedule_soon_, "queue_job_scheduler");

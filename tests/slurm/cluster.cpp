@@ -245,7 +245,7 @@ void Cluster::start_controller(Controller which) {
 }
 
 bool Cluster::reconfigure() const {
-    const bool restarts = as_admin("scontrol --version | grep -o '[0-9.]*$'") >= "23.11";
+    const bool restarts = release() >= "23.11";
     const auto starts = [&] { return times_logged(Controller::primary, "Running as primary"); };
     const std::size_t before = starts();
     as_admin("scontrol reconfigure");

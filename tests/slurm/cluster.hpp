@@ -68,6 +68,9 @@ public:
     void start_controller(Controller which);
     void stop_controller(Controller which, int signal);
 
+    /// Such as "22.05.8".
+    std::string release() const { return as_admin("scontrol --version | grep -o '[0-9.]*$'"); }
+
     /// Returns once slurmctld serves again, and says whether it has restarted, as from 23.11.
     bool reconfigure() const;
 

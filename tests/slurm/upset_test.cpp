@@ -89,11 +89,9 @@ TEST_F(Upsets, ADaemonCarriesOnThroughAGoodReconfigureAndAFailedOne) {
 
     // Before 23.11 a bad slurm.conf ends slurmctld, with or without us.
     if (forks) {
-        as_admin("cp ../etc/slurm.conf good.conf && echo Typo=1 >> ../etc/slurm.conf");
-        EXPECT_NE(as("root", "SLURM_CONF=good.conf scontrol reconfigure; status=$?; "
-                             "cp good.conf ../etc/slurm.conf; exit $status")
-                      .status,
-                  0);
+        // A slip that the nodes survive, since they too read the file again.
+        as_admin("echo JobSubmitPlugins=typo >> ../etc/slurm.conf");
+        EXPECT_NE(as("root", "scontrol reconfigure").status, 0);
         EXPECT_EQ(pid_of(Controller::primary), second);
         ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(1));
     }

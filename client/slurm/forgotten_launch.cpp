@@ -13,9 +13,9 @@ using namespace std::chrono_literals;
 // A batch step that has ended meanwhile repeats its report every 15 s.
 constexpr Duration longest_abort = 20s;
 
-// The node counts the job as running until its other steps have ended, which takes them seconds
-// without their srun, and its Epilog has run. Nothing shows when that is.
-constexpr Duration after_abort = 10s;
+// The node counts the job as running until its other steps have ended, and nothing shows when that
+// is. One that found no controller to report to sleeps for 60 s, and the node looks every 10 s.
+constexpr Duration after_abort = 75s;
 
 } // namespace
 

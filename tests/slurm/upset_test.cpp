@@ -182,8 +182,8 @@ TEST_F(Upsets, ALaunchThatWasForgottenIsAbortedSoThatTheNextDrainsNoNode) {
     as_admin("touch again && cp -a saved ../state/job_state");
     start_controller(Controller::primary);
     as_admin(formatted("scancel {}", mark));
+    ASSERT_BECOMES(field_of(job, "RestartCnt") + state_of(job), "0COMPLETED", 5 * patience);
     ASSERT_TRUE(comes_to_rest());
-    EXPECT_EQ(field_of(job, "RestartCnt") + state_of(job), "0COMPLETED");
     EXPECT_THAT(output_of(job), AllOf(StartsWith(line), ::testing::EndsWith("\n" + line)));
     EXPECT_EQ(calls_for(job), "setup teardown");
 }

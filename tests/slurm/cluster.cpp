@@ -240,7 +240,9 @@ void Cluster::start_controller(Controller which) {
                             ? (site_.as_daemon ? "exec slurmctld" : "exec slurmctld -D")
                             : "export SLURM_CONF=${SLURM_CONF%/*}/backup.conf; "
                               "exec unshare --uts sh -c 'hostname backup && exec slurmctld -D'"));
-    const bool started = eventually([&] { return times_logged(which, ready) > before; });
+    // From 24.11 a backup takes 30 s to hand back.
+    const bool started =
+        eventually([&] { return times_logged(which, ready) > before; }, 3 * patience);
     require(::testing::AssertionResult(started), "slurmctld did not start: " + daemon.err());
 }
 
@@ -293,9 +295,10 @@ std::vector<pid_t> Cluster::freeze_primary(bool with_descendants) const {
             frozen.push_back(process.pid);
     for (const pid_t pid : frozen)
         ::kill(pid, SIGSTOP);
+    ::waitpid(frozen.front(), nullptr, WUNTRACED); // Until then it empties its backlog.
 
     const sockaddr_in address{AF_INET, htons(6817), {htonl(INADDR_LOOPBACK)}};
-    for (int count = 0; count <= SOMAXCONN + 1; ++count) {
+    for (int count = 0; count < 2 * SOMAXCONN; ++count) {
         const Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
         std::ignore =
             ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);

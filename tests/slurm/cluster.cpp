@@ -20,6 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array controller_names{"primary", "backup"};
+constexpr std::string_view in_control = "Running as primary";
+constexpr std::string_view in_standby = "running in background mode";
 constexpr const char* eager_scheduler =
     "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1";
 
@@ -229,26 +231,47 @@ StorageHost=127.0.0.1
             "slurmdbd did not start: " + daemons_.back().err());
 }
 
+Program& Cluster::launch_controller(Controller which) {
+    const char* primary = site_.as_daemon ? "exec slurmctld" : "exec slurmctld -D";
+    const char* backup = "export SLURM_CONF=${SLURM_CONF%/*}/backup.conf; "
+                         "exec unshare --uts sh -c 'hostname backup && exec slurmctld -D'";
+    return controllers_.at(int(which))
+        .emplace(command("root", which == Controller::primary ? primary : backup));
+}
+
+void Cluster::await_log(Controller which, std::string_view text, std::size_t times_before) const {
+    const bool logged =
+        eventually([&] { return times_logged(which, text) > times_before; }, 3 * patience);
+    require(::testing::AssertionResult(logged),
+            formatted("slurmctld did not log '{}': {}", text, controllers_.at(int(which))->err()));
+}
+
 void Cluster::start_controller(Controller which) {
-    const bool primary = which == Controller::primary;
-    const std::string_view ready = primary ? "Running as primary" : "running in background mode";
+    const std::string_view ready = which == Controller::primary ? in_control : in_standby;
     const std::size_t before = times_logged(which, ready);
-    const Program& daemon =
-        controllers_.at(int(which))
-            .emplace(command(
-                "root", primary
-                            ? (site_.as_daemon ? "exec slurmctld" : "exec slurmctld -D")
-                            : "export SLURM_CONF=${SLURM_CONF%/*}/backup.conf; "
-                              "exec unshare --uts sh -c 'hostname backup && exec slurmctld -D'"));
-    // From 24.11 a backup takes 30 s to hand back.
-    const bool started =
-        eventually([&] { return times_logged(which, ready) > before; }, 3 * patience);
-    require(::testing::AssertionResult(started), "slurmctld did not start: " + daemon.err());
+    launch_controller(which);
+    await_log(which, ready, before);
+}
+
+/// From 24.11, with or without us, the backup answers after 30 s and only then saves its state. A
+/// primary of 26.05 that reads job_state while that is being replaced starts with no jobs. So the
+/// primary is kept waiting until the backup is done.
+void Cluster::hand_back() {
+    constexpr std::string_view asked = "RPC: REQUEST_CONTROL";
+    const std::size_t askings = times_logged(Controller::backup, asked);
+    const std::size_t standbys = times_logged(Controller::backup, in_standby);
+    const std::size_t starts = times_logged(Controller::primary, in_control);
+    const Program& primary = launch_controller(Controller::primary);
+    await_log(Controller::backup, asked, askings);
+    primary.signal(SIGSTOP);
+    await_log(Controller::backup, in_standby, standbys);
+    primary.signal(SIGCONT);
+    await_log(Controller::primary, in_control, starts);
 }
 
 bool Cluster::reconfigure() const {
     const bool restarts = release() >= "23.11";
-    const auto starts = [&] { return times_logged(Controller::primary, "Running as primary"); };
+    const auto starts = [&] { return times_logged(Controller::primary, in_control); };
     const std::size_t before = starts();
     as_admin("scontrol reconfigure");
     require(::testing::AssertionResult(eventually([&] { return !restarts || starts() > before; })),

@@ -68,6 +68,9 @@ public:
     void start_controller(Controller which);
     void stop_controller(Controller which, int signal);
 
+    /// Starts the primary while the backup is in control.
+    void hand_back();
+
     /// Such as "22.05.8".
     std::string release() const { return as_admin("scontrol --version | grep -o '[0-9.]*$'"); }
 
@@ -134,6 +137,8 @@ public:
 private:
     void move_files_to_etc();
     void start_accounting();
+    Program& launch_controller(Controller which);
+    void await_log(Controller which, std::string_view text, std::size_t times_before) const;
     void reap_orphans() const;
     void install(const Site& site);
     void write_slurm_conf(const Site& site, Controller which);

@@ -222,7 +222,7 @@ TEST_F(Upsets, ABackupsTakeoverAndHandBackLeakNothing) {
     ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(1));
     EXPECT_THAT(supervisors_of(Controller::backup), SizeIs(1));
 
-    start_controller(Controller::primary);
+    hand_back();
     ASSERT_NO_FATAL_FAILURE(expect_all_to_carry_on(2));
     EXPECT_TRUE(eventually([&] { return supervisors_of(Controller::backup).empty(); }));
     expect_all_to_finish();

@@ -9,10 +9,10 @@ namespace sluarun::slurm {
 
 using namespace std::chrono_literals;
 
-ControllerSession::ControllerSession(const Slurmctld& slurmctld, const SlurmConfig& config,
-                                     bool has_taken_control, Answer answer)
+ControllerSession::ControllerSession(const SlurmConfig& config, bool has_taken_control,
+                                     Answer answer, ForgottenLaunches::AbortLaunch abort_launch)
     : config_(config), has_taken_control_(has_taken_control), answer_(std::move(answer)),
-      settings_(site_settings(config).settings), forgotten_launches_(slurmctld) {}
+      settings_(site_settings(config).settings), forgotten_launches_(std::move(abort_launch)) {}
 
 ControllerSession::~ControllerSession() {
     client_.reset();

@@ -15,8 +15,8 @@ public:
     using Answer = std::function<void(NoticeId, bool succeeded)>;
 
     /// A controller that `has_taken_control` may take the journal from one that hangs.
-    ControllerSession(const Slurmctld& slurmctld, const SlurmConfig& config, bool has_taken_control,
-                      Answer answer);
+    ControllerSession(const SlurmConfig& config, bool has_taken_control, Answer answer,
+                      ForgottenLaunches::AbortLaunch abort_launch);
 
     /// After `stop`. Lets go of the journal first.
     ~ControllerSession();

@@ -1,7 +1,6 @@
 #include "client/slurm/forgotten_launch.hpp"
 
 #include "client/slurm/daemon.hpp"
-#include "client/slurm/release.hpp"
 #include "client/slurm/requests.hpp"
 #include "protocol/text.hpp"
 
@@ -20,8 +19,7 @@ constexpr Duration after_abort = 75s;
 } // namespace
 
 bool ForgottenLaunches::may_have_one(const JobRecord& job) const {
-    return release::can_abort_launch && job.integer("batch_flag") != 0 &&
-           job.integer("start_time") <= in_control_since_;
+    return job.integer("batch_flag") != 0 && job.integer("start_time") <= in_control_since_;
 }
 
 void ForgottenLaunches::abort(JobRecord job, std::function<void()> done) {
@@ -38,8 +36,7 @@ void ForgottenLaunches::look(const JobRecord& job, const std::function<void()>& 
             formatted("JobId={} is already running, but slurmctld has forgotten its "
                       "launch; aborting that before the next",
                       job.job_id()));
-        for (const std::string& node : node_names(job.text("nodes")))
-            slurmctld_.abort_job(job.job_id(), node);
+        abort_launch_(job.job_id());
     }
     threads_.after(250ms, [=, this] { look(job, done, deadline, true); });
 }

@@ -3,7 +3,6 @@
 // aborted beforehand, which is what Slurm does with one whose start it has forgotten altogether.
 #pragma once
 
-#include "client/slurm/slurmctld.hpp"
 #include "client/threads.hpp"
 #include "protocol/job_record.hpp"
 
@@ -13,7 +12,9 @@ namespace sluarun::slurm {
 
 class ForgottenLaunches {
 public:
-    explicit ForgottenLaunches(const Slurmctld& slurmctld) : slurmctld_(slurmctld) {}
+    using AbortLaunch = std::function<void(std::uint32_t job_id)>;
+
+    explicit ForgottenLaunches(AbortLaunch abort) : abort_launch_(std::move(abort)) {}
 
     /// Whether the job got its nodes before this controller took control.
     bool may_have_one(const JobRecord& job) const;
@@ -29,7 +30,7 @@ private:
     void look(const JobRecord& job, const std::function<void()>& done, Clock::time_point deadline,
               bool is_aborted);
 
-    const Slurmctld& slurmctld_;
+    const AbortLaunch abort_launch_;
     const std::time_t in_control_since_ = std::time(nullptr);
     std::atomic<bool> stopped_ = false;
     Threads threads_{"sluarun-probe", 4}; // A node may be slow to answer.

@@ -42,10 +42,14 @@ bool PrepCalls::pass_on(const Call& call) {
     return is_answered_later;
 }
 
-void PrepCalls::queue(Answer answer) {
-    const std::lock_guard lock(answers_mutex_);
-    answers_.push_back(answer);
-    has_answer_.notify_one();
+void PrepCalls::queue(std::function<void()> work) {
+    const std::lock_guard lock(queue_mutex_);
+    queue_.push_back(std::move(work));
+    has_work_.notify_one();
+}
+
+void PrepCalls::queue_answer(NoticeId id, bool succeeded) {
+    queue([=, this] { answer(id, succeeded); });
 }
 
 void PrepCalls::follow() {
@@ -63,9 +67,7 @@ void PrepCalls::follow() {
         if (is_serving) {
             if (!session_)
                 begin_session();
-            deliver_one();
-            std::unique_lock lock(answers_mutex_);
-            has_answer_.wait_for(lock, between_looks, [this] { return !answers_.empty(); });
+            work_or_wait();
             continue;
         }
         if (session_ && Clock::now() - last_in_control > standby_after)
@@ -82,8 +84,8 @@ void PrepCalls::begin_session() {
     // Otherwise this is the same controller after a failed reconfigure, which repeats no call.
     const bool has_taken_control = slurmctld_.has_control_time();
     auto session = std::make_unique<ControllerSession>(
-        slurmctld_, config_, has_taken_control,
-        [this](NoticeId id, bool succeeded) { queue({id, succeeded}); });
+        config_, has_taken_control, std::bind_front(&PrepCalls::queue_answer, this),
+        [this](std::uint32_t job_id) { queue([=, this] { slurmctld_.abort_launch(job_id); }); });
 
     const std::lock_guard lock(mutex_);
     session_ = std::move(session);
@@ -92,7 +94,7 @@ void PrepCalls::begin_session() {
     has_ended_.clear();
     for (const auto& [id, call] : unanswered_)
         if (!pass_on(call))
-            queue({id});
+            queue_answer(id, true);
     session_->begin();
 }
 
@@ -105,27 +107,33 @@ void PrepCalls::end_session() {
     // Its requests to a controller in standby can take minutes to fail.
     std::thread([ended = std::move(session)] {}).detach();
 
-    const std::lock_guard answers_lock(answers_mutex_);
-    answers_.clear();
+    const std::lock_guard queue_lock(queue_mutex_);
+    queue_.clear();
 }
 
-void PrepCalls::deliver_one() {
-    std::unique_lock answers_lock(answers_mutex_);
-    if (answers_.empty())
-        return;
-    const Answer answer = answers_.front();
-    answers_.pop_front();
-    answers_lock.unlock();
+/// One piece at a time, since slurmctld must be seen to be serving just before each.
+void PrepCalls::work_or_wait() {
+    std::unique_lock lock(queue_mutex_);
+    if (!queue_.empty()) {
+        const auto work = std::move(queue_.front());
+        queue_.pop_front();
+        lock.unlock();
+        work();
+        lock.lock();
+    }
+    has_work_.wait_for(lock, between_looks, [this] { return !queue_.empty(); });
+}
 
+void PrepCalls::answer(NoticeId id, bool succeeded) {
     std::unique_lock lock(mutex_);
-    const Call call = std::move(unanswered_.extract(answer.id).mapped());
+    const Call call = std::move(unanswered_.extract(id).mapped());
     const auto start =
         call.is_prolog ? has_ended_.extract(call.notice.job_id) : decltype(has_ended_)::node_type();
     lock.unlock();
 
     // Slurm answers a failure with a requeue, even of a job that its owner has cancelled.
     if (call.is_prolog)
-        slurmctld_.answer_prolog(call.notice.job_id, answer.succeeded || (start && start.mapped()));
+        slurmctld_.answer_prolog(call.notice.job_id, succeeded || (start && start.mapped()));
     else
         slurmctld_.answer_epilog(call.notice.job_id);
 }

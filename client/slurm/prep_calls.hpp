@@ -23,20 +23,20 @@ private:
         JobNotice notice;
         bool is_prolog = false;
     };
-    struct Answer {
-        NoticeId id = 0;
-        bool succeeded = true;
-    };
 
     bool add(Call call);
     bool pass_on(const Call& call);
-    void queue(Answer answer);
+
+    /// For whatever calls into slurmctld: it is done while that is serving, or not at all.
+    void queue(std::function<void()> work);
+    void queue_answer(NoticeId id, bool succeeded);
 
     // On the thread that follows slurmctld.
     [[noreturn]] void follow();
     void begin_session();
     void end_session();
-    void deliver_one();
+    void work_or_wait();
+    void answer(NoticeId id, bool succeeded);
 
     Slurmctld slurmctld_;
     const SlurmConfig config_;
@@ -49,9 +49,9 @@ private:
     NoticeId last_id_ = 0;
     NoticeId last_of_ended_session_ = 0;
 
-    std::mutex answers_mutex_; // No other is taken under it.
-    std::condition_variable has_answer_;
-    std::deque<Answer> answers_;
+    std::mutex queue_mutex_; // No other is taken under it.
+    std::condition_variable has_work_;
+    std::deque<std::function<void()>> queue_;
 };
 
 } // namespace sluarun::slurm

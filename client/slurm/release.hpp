@@ -39,9 +39,6 @@ inline auto whole_job(std::uint32_t id) {
 /// From here on running_in_slurmctld and its like are macros over run_in_daemon(bits).
 inline constexpr bool has_daemon_bits = SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0);
 
-/// 26.05 keeps abort_job_on_node to itself, and 24.11 is the last known to export it.
-inline constexpr bool can_abort_launch = SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(25, 5, 0);
-
 /// A job cannot be changed while slurmdbd has yet to answer for its start.
 inline bool awaits_accounting([[maybe_unused]] int error) {
 #if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 11, 0)

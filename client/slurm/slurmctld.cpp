@@ -2,7 +2,6 @@
 
 #include "client/files.hpp"
 #include "client/slurm/daemon.hpp"
-#include "client/slurm/release.hpp"
 #include "protocol/text.hpp"
 
 namespace sluarun::slurm {
@@ -55,8 +54,12 @@ Result<Slurmctld> Slurmctld::bind(bool defers_scheduling) {
     need(bound.control_time_, "control_time");
     need(bound.job_variables_, "job_common_env_vars");
     need(bound.free_variables_, "env_array_free");
-    if (release::can_abort_launch)
-        need(bound.abort_on_node_, "abort_job_on_node");
+    need(bound.lock_, "lock_slurmctld");
+    need(bound.unlock_, "unlock_slurmctld");
+    need(bound.find_job_, "find_job_record");
+    need(bound.bitmap_of_nodes_, "node_name2bitmap");
+    need(bound.free_bitmap_, "slurm_bit_free");
+    need(bound.abort_on_nodes_, "abort_job_on_nodes");
     need(bound.save_jobs_soon_, "schedule_job_save");
     if (defers_scheduling)
         need(bound.schedule_soon_, "queue_job_scheduler");
@@ -109,8 +112,16 @@ void Slurmctld::answer_epilog(std::uint32_t job_id) const {
         schedule_soon_();
 }
 
-void Slurmctld::abort_job(std::uint32_t job_id, std::string node) const {
-    abort_on_node_(job_id, nullptr, node.data());
+void Slurmctld::abort_launch(std::uint32_t job_id) const {
+    lock_({});
+    OpaqueJob* job = find_job_(job_id);
+    if (std::string nodes = job ? notice_of(job).nodes : ""; !nodes.empty()) {
+        void* bitmap = nullptr;
+        bitmap_of_nodes_(nodes.data(), true, &bitmap, nullptr);
+        abort_on_nodes_(job, bitmap);
+        free_bitmap_(&bitmap);
+    }
+    unlock_({});
 }
 
 } // namespace sluarun::slurm

@@ -3,6 +3,7 @@
 
 #include "protocol/result.hpp"
 
+#include <array>
 #include <cstdint>
 #include <ctime>
 #include <filesystem>
@@ -42,9 +43,17 @@ public:
     // Never under them.
     void answer_prolog(std::uint32_t job_id, bool succeeded) const;
     void answer_epilog(std::uint32_t job_id) const;
-    void abort_job(std::uint32_t job_id, std::string node) const;
+    void abort_launch(std::uint32_t job_id) const;
 
 private:
+    /// Slurm's slurmctld_lock_t, to which releases add members. Here 1 is to read and 0 no lock.
+    struct ReadLocks {
+        int configuration = 1;
+        int jobs = 1;
+        int nodes = 1;
+        std::array<int, 13> others{};
+    };
+
     // Their folders in /proc, when they were last seen.
     std::filesystem::path state_saver_;
     std::filesystem::path scheduler_;
@@ -55,7 +64,12 @@ private:
     std::time_t* control_time_ = nullptr;
     char** (*job_variables_)(OpaqueJob*, bool is_complete) = nullptr;
     void (*free_variables_)(char**) = nullptr;
-    void (*abort_on_node_)(std::uint32_t job_id, OpaqueJob*, char* node) = nullptr;
+    void (*lock_)(ReadLocks) = nullptr;
+    void (*unlock_)(ReadLocks) = nullptr;
+    OpaqueJob* (*find_job_)(std::uint32_t job_id) = nullptr;
+    int (*bitmap_of_nodes_)(char* names, bool best_effort, void** bitmap, void* unknown) = nullptr;
+    void (*free_bitmap_)(void** bitmap) = nullptr;
+    void (*abort_on_nodes_)(OpaqueJob*, void* bitmap) = nullptr;
     void (*save_jobs_soon_)() = nullptr;
     void (*schedule_now_)(bool full_queue) = nullptr;
     void (*schedule_soon_)() = nullptr;

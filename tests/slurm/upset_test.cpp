@@ -167,8 +167,6 @@ TEST_F(Upsets, AStartThatWasForgottenAndMadeAgainGivesItsStepsTheNewJobinfo) {
 
 TEST_F(Upsets, ALaunchThatWasForgottenIsAbortedSoThatTheNextDrainsNoNode) {
     start(site);
-    if (release() >= "25.05")
-        GTEST_SKIP() << "the plugin cannot abort a launch on this release";
     const JobId job =
         submit("--network=setup=gate -N2 -w n[1-2]",
                "[ -e again ] || first=1; srun -N1 printenv SECRET; [ -z $first ] || sleep 600");

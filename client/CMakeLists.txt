@@ -15,6 +15,7 @@ add_library(sluarun_client OBJECT
   private_supervisor.cpp
   program_search.cpp
   threads.cpp
+  unjournalled_runs.cpp
 )
 set_source_files_properties(private_supervisor.cpp PROPERTIES
   COMPILE_DEFINITIONS "BOOST_PROCESS_V2_USE_STD_FS;BOOST_PROCESS_USE_STD_FS")

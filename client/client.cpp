@@ -26,7 +26,7 @@ Result<Expected> expect(Reply::Body body) {
 
 template <typename Expected, typename Callback>
 Exchange::Answer as_callback(Strand& callbacks, Callback done) {
-    return [&callbacks, done = std::move(done)](Reply::Body body) {
+    return [&callbacks, done = std::move(done)](const Request&, Reply::Body body) {
         callbacks.post([done, result = std::get<Expected>(std::move(body))] { done(result); });
     };
 }
@@ -72,15 +72,15 @@ Client::~Client() {
 Ticket Client::start_job(JobRecord job, StartCallback done, Watcher watcher) {
     if (!manages(settings(), job))
         return Ticket::none;
-    auto dispose = [this, job_id = job.job_id(),
-                    done = std::move(done)](const StartResult& result) {
-        const bool left_something =
-            result.teardown_needed || (result.code == slurm_success && result.jobinfo);
-        if (done(result) == Disposition::undo && left_something)
-            exchange_->submit(request::CompleteJob{job_naming(job_id, result.sluid)}, nullptr);
+    auto answer = [this, done = std::move(done)](const Request& start, Reply::Body body) {
+        auto& result = std::get<StartResult>(body);
+        const request::Withdraw undo = withdrawal_of(start, result, true);
+        exchange_->callbacks().post([this, done, undo, result = std::move(result)] {
+            if (done(result) == Disposition::undo && result.is_owed_teardown())
+                exchange_->submit(undo, nullptr);
+        });
     };
-    return exchange_->submit(request::StartJob{std::move(job), make_sluid()},
-                             as_callback<StartResult>(exchange_->callbacks(), std::move(dispose)),
+    return exchange_->submit(request::StartJob{std::move(job), make_sluid()}, std::move(answer),
                              std::move(watcher));
 }
 
@@ -107,7 +107,7 @@ ResidentId Client::new_resident() {
 }
 
 void Client::end_resident(ResidentId resident) {
-    exchange_->submit(request::EndResident{resident}, [](const Reply::Body&) {});
+    exchange_->submit(request::EndResident{resident}, [](const auto&...) {});
 }
 
 void Client::cancel(Ticket ticket) {
@@ -128,6 +128,10 @@ const Settings& Client::settings() const {
 
 std::optional<ScriptFacts> Client::script_facts() const {
     return exchange_->script_facts();
+}
+
+std::filesystem::path Client::state_dir() const {
+    return exchange_->state_dir();
 }
 
 CompletionMode Client::completion_mode(std::uint32_t job_id) const {
@@ -169,8 +173,9 @@ Result<Status> Client::status() {
     return std::move(*whole);
 }
 
-Result<> Client::forget(Sluid sluid) {
-    const auto done = expect<reply::Done>(exchange_->submit_and_wait(request::Forget{sluid}));
+Result<> Client::forget(Sluid sluid, bool force) {
+    const auto done =
+        expect<reply::Done>(exchange_->submit_and_wait(request::Forget{sluid, force}));
     return done ? Result<>() : done.error();
 }
 

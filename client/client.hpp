@@ -21,7 +21,7 @@ enum class Ticket : std::uint64_t { none = 0 };
 enum class Disposition {
     kept, // The job has it, and will be completed.
     done, // Nothing more is wanted for now.
-    undo, // It came too late: tear it down.
+    undo, // It came too late: tear it down, unless another start has it too.
 };
 
 enum class CompletionMode {
@@ -57,7 +57,8 @@ public:
     static Result<std::unique_ptr<Client>> open_connected(ClientOptions options);
 
     /// Answers whatever is outstanding as cancelled, and stops a private supervisor, in bounded
-    /// time. A service carries on with its runs. No callback runs after this returns. Not for use
+    /// time. A service carries on with its runs, and tears down a setup that it had begun unless
+    /// a repeated start joins that. No callback runs after this returns. Not for use
     /// in a callback.
     ~Client();
 
@@ -99,6 +100,9 @@ public:
     /// Of the version of the `script` setting that is serving; nothing until one has been loaded.
     std::optional<ScriptFacts> script_facts() const;
 
+    /// Where the supervisor keeps its journal; empty if it has none, or has not been heard from.
+    std::filesystem::path state_dir() const;
+
     /// What `complete_job` would answer now for a job with this id and a network.
     CompletionMode completion_mode(std::uint32_t job_id) const;
 
@@ -118,8 +122,9 @@ public:
 
     Result<Status> status();
 
-    /// Drops a run without tearing it down. Refused while one of its calls is running.
-    Result<> forget(Sluid sluid);
+    /// Drops a run without tearing it down. Refused while one of its calls is running, and
+    /// without `force` while it is up.
+    Result<> forget(Sluid sluid, bool force = false);
 
     /// Without `jobs`, the supervisor asks its host for them. With `apply`, it answers once the
     /// orphans' teardowns have ended.

@@ -15,39 +15,65 @@ using namespace std::chrono_literals;
 // Completions of jobs that almost surely have no run, kept while there is no supervisor to tell.
 constexpr std::size_t max_untold_completions = 65536;
 
+/// A job's end must reach the supervisor whatever its size. A field that is left out is as the
+/// setup saw it.
+JobRecord within_limit(JobRecord job) {
+    if (job.bytes().size() < max_message_bytes - kibibyte)
+        return job;
+    JobRecord kept;
+    for (const auto& [id, value] : job.entries()) {
+        JobRecord alone;
+        alone.set(id, value);
+        if (alone.bytes().size() < 64 * kibibyte)
+            kept.set(id, value);
+    }
+    return kept;
+}
+
 } // namespace
 
 Exchange::Exchange(ClientOptions options)
     : options_(std::move(options)), link_(options_, threads_, log_, *this),
-      ledger_(options_.settings, link_), sluids_(random_number()) {}
+      ledger_(options_.settings, {std::bind_front(&Link::send, &link_),
+                                  [] { return Clock::now().time_since_epoch(); }}),
+      sluids_(random_number()) {
+    if (listening_socket(options_.settings).empty())
+        unjournalled_.emplace();
+}
 
 void Exchange::open() {
     link_.open();
 }
 
 void Exchange::close() {
-    // An answer that is already on its way may yet ask for an undo.
+    // An answer may yet ask for an undo: first those on their way, and then the cancelled ones.
     callbacks_.catch_up();
-    link_.close();
     {
         const std::lock_guard lock(mutex_);
         ledger_.close();
-        for (const auto& [sluid, run] : unjournalled_)
+    }
+    callbacks_.catch_up();
+    link_.close();
+    lister_.finish();
+    if (const std::lock_guard lock(mutex_); unjournalled_)
+        for (const auto& [sluid, run] : unjournalled_->all())
             log_.write(LogLevel::error, formatted("JobId={} sluid={} is still set up, and without "
                                                   "a state-dir nothing will tear it down",
                                                   run.job.job_id(), to_string(sluid)));
-    }
     threads_.finish();
 }
 
-RequestId Exchange::add(Request::Body body, Answer answer, Watcher watcher) {
-    Ledger::Entry entry{.request = {.watched = watcher != nullptr, .body = std::move(body)}};
+RequestId Exchange::add(Request::Body body, Answer answer, Watcher watcher, bool may_drain) {
+    if (const auto* start = std::get_if<request::StartJob>(&body); start && unjournalled_)
+        unjournalled_->note_job(start->job.job_id());
+    Ledger::Entry entry{.request = {.watched = watcher != nullptr, .body = std::move(body)},
+                        .may_drain = may_drain};
     if (watcher)
         entry.watcher = std::make_shared<Watcher>(std::move(watcher));
     if (answer)
         entry.answer = [this, answer = std::move(answer)](const Request& request, Reply::Body got) {
             note_result(request, got);
-            answer(std::move(got));
+            answer(request, std::move(got));
         };
     if (ledger_.entries().empty())
         last_heard_ = Clock::now();
@@ -61,8 +87,28 @@ Ticket Exchange::submit(Request::Body body, Answer answer, Watcher watcher) {
     return Ticket{add(std::move(body), std::move(answer), std::move(watcher))};
 }
 
+/// Its setup may have been made by an earlier host, of which nothing is left.
+void Exchange::adopt_if_unseen(const JobRecord& job) {
+    if (!unjournalled_ || job.job_id() == 0 || !manages(settings(), job) ||
+        !unjournalled_->note_job(job.job_id()))
+        return;
+    const Sluid sluid =
+        job.sluid() == Sluid::none ? sluids_.next(std::chrono::system_clock::now()) : job.sluid();
+    link_.send(encode(Request{.body = keep(sluid, {job})}));
+    mirror_.assume({sluid, job.job_id(), RunState::up});
+}
+
+const request::Adopt& Exchange::keep(Sluid sluid, request::Adopt run) {
+    run.script_had_teardown =
+        mirror_.facts && mirror_.facts->defines(switch_function::job_complete);
+    return unjournalled_->add(sluid, std::move(run));
+}
+
 Completion Exchange::complete(JobRecord job, Answer answer, Watcher watcher) {
+    job = within_limit(std::move(job));
     const std::lock_guard lock(mutex_);
+    adopt_if_unseen(job);
+    const auto run = mirror_.find(job.job_id(), job.sluid());
     const std::optional<CompletionMode> known = known_mode(job.job_id(), job.sluid());
     const bool is_plain = options_.mirror_runs && !mirror_.known() &&
                           !manages_network(options_.settings, job) &&
@@ -79,7 +125,8 @@ Completion Exchange::complete(JobRecord job, Answer answer, Watcher watcher) {
     }
     if (known)
         request.held = mode == CompletionMode::block_nodes;
-    const RequestId id = add(std::move(request), std::move(answer), std::move(watcher));
+    const RequestId id =
+        add(std::move(request), std::move(answer), std::move(watcher), !(run && run->setup_raised));
     if (Ledger::Entry* entry = ledger_.find(id))
         entry->awaits_mode = !known;
     return {mode, Ticket{id}};
@@ -87,13 +134,15 @@ Completion Exchange::complete(JobRecord job, Answer answer, Watcher watcher) {
 
 /// Nothing if it cannot be known yet.
 std::optional<CompletionMode> Exchange::known_mode(std::uint32_t job_id, Sluid sluid) const {
-    const std::optional<RunState> state = mirror_.state_of(job_id, sluid);
-    if (ledger_.is_starting(job_id) || state == RunState::setting_up)
+    const auto run = mirror_.find(job_id, sluid);
+    if (ledger_.is_starting(job_id) || (run && run->state == RunState::setting_up))
         return CompletionMode::block_nodes;
     if (!options_.mirror_runs || !mirror_.known() || job_id == 0)
         return std::nullopt;
-    if (!state)
+    if (!run)
         return CompletionMode::sync;
+    if (run->setup_raised)
+        return CompletionMode::async;
     if (!mirror_.facts)
         return std::nullopt;
     return mirror_.facts->affirms(switch_function::block_job_complete) ? CompletionMode::block_nodes
@@ -109,10 +158,12 @@ Reply::Body Exchange::submit_and_wait(Request::Body body, Watcher watcher) {
     const auto promise = std::make_shared<std::promise<Reply::Body>>();
     std::future<Reply::Body> future = promise->get_future();
     const bool in_callback = callbacks_.is_current();
-    Answer answer = [promise](Reply::Body got) { promise->set_value(std::move(got)); };
+    Answer answer = [promise](const Request&, Reply::Body got) {
+        promise->set_value(std::move(got));
+    };
     if (watcher && !in_callback) // The watcher is to have seen everything by the return.
-        answer = [this, answer](Reply::Body got) {
-            callbacks_.post(std::bind_front(answer, std::move(got)));
+        answer = [this, answer](const Request&, Reply::Body got) {
+            callbacks_.post(std::bind_front(answer, Request(), std::move(got)));
         };
     if (in_callback)
         callback_is_waiting_ = true;
@@ -144,6 +195,11 @@ std::optional<ScriptFacts> Exchange::script_facts() const {
     return mirror_.facts;
 }
 
+std::filesystem::path Exchange::state_dir() const {
+    const std::lock_guard lock(mutex_);
+    return state_dir_.value_or("");
+}
+
 Result<> Exchange::wait_until_connected() {
     std::unique_lock lock(mutex_);
     if (!attempted_.wait_for(lock, options_.settings.queue_timeout + 5s,
@@ -158,21 +214,18 @@ Sluid Exchange::make_sluid() {
 }
 
 void Exchange::note_result(const Request& request, const Reply::Body& body) {
-    if (const auto* result = std::get_if<CompleteResult>(&body); result && result->code == 0)
-        unjournalled_.erase(result->sluid);
+    if (const auto* result = std::get_if<CompleteResult>(&body);
+        result && result->code == 0 && unjournalled_)
+        unjournalled_->close(result->sluid);
     const auto* result = std::get_if<StartResult>(&body);
-    const bool is_up = result && result->code == slurm_success && result->jobinfo;
-    if (!is_up && !(result && result->teardown_needed))
+    if (!result || !result->is_owed_teardown())
         return;
     const JobRecord& job = std::get<request::StartJob>(request.body).job;
-    const RunState state = is_up ? RunState::up : RunState::abandoned;
-    if (result->ending == Ending::lost)
-        mirror_.update({result->sluid, job.job_id(), state});
-    if (!ledger_.is_journalled()) {
-        const auto kept =
-            unjournalled_.emplace(result->sluid, request::Adopt{job, result->jobinfo, state});
-        kept.first->second.job.set("sluid", to_string(result->sluid));
-    }
+    const RunState state = result->code == slurm_success ? RunState::up : RunState::abandoned;
+    if (!ledger_.is_connected())
+        mirror_.assume({result->sluid, job.job_id(), state});
+    if (unjournalled_)
+        keep(result->sluid, {job, result->jobinfo, state, result->has_raised()});
 }
 
 } // namespace sluarun

@@ -4,7 +4,9 @@
 
 #include "client/client.hpp"
 #include "client/ledger.hpp"
+#include "client/link.hpp"
 #include "client/mirror.hpp"
+#include "client/unjournalled_runs.hpp"
 
 #include <atomic>
 #include <condition_variable>
@@ -15,7 +17,7 @@ namespace sluarun {
 class Exchange final : Link::Listener {
 public:
     /// Runs with the lock held, on any thread: it may only pass the answer on.
-    using Answer = std::function<void(Reply::Body)>;
+    using Answer = std::function<void(const Request&, Reply::Body)>;
 
     explicit Exchange(ClientOptions options);
 
@@ -33,6 +35,7 @@ public:
 
     CompletionMode completion_mode(std::uint32_t job_id) const;
     std::optional<ScriptFacts> script_facts() const;
+    std::filesystem::path state_dir() const;
     Result<> wait_until_connected();
     Sluid make_sluid();
 
@@ -47,15 +50,20 @@ private:
     void link_closed(const ConnectFailure& cause) override;
     bool can_listen() const override;
 
-    RequestId add(Request::Body body, Answer answer, Watcher watcher);
-    void welcomed(bool journalled);
+    RequestId add(Request::Body body, Answer answer, Watcher watcher, bool may_drain = true);
+    void greet();
+    void welcomed(std::string state_dir);
+    void note_loss(const ConnectFailure& cause);
     void show(RequestId id, Progress progress);
     void supply_jobs(RequestId round);
+    void adopt_if_unseen(const JobRecord& job);
+    const request::Adopt& keep(Sluid sluid, request::Adopt run);
     void note_result(const Request& request, const Reply::Body& body);
     std::optional<CompletionMode> known_mode(std::uint32_t job_id, Sluid sluid) const;
     void release_nodes();
     void schedule_tending();
     void tend();
+    void stop_waiting();
 
     template <typename Hook, typename... Arguments>
     void call_hook(const Hook& hook, Arguments... arguments) {
@@ -65,7 +73,7 @@ private:
 
     const ClientOptions options_;
     HostLog log_{options_};
-    Threads threads_{"sluarun-client", 2}; // For the callbacks and the link.
+    Threads threads_{"sluarun-client", 2, log_.reporter()}; // For the callbacks and the link.
     Strand callbacks_{threads_};
     std::atomic<std::size_t> unshown_bytes_ = 0;
     std::atomic<bool> callback_is_waiting_ = false;
@@ -78,13 +86,18 @@ private:
     std::optional<Result<>> first_attempt_;
     std::condition_variable attempted_;
     std::string last_complaint_;
+    bool is_link_open_ = false;
 
-    // Without a journal, the runs that the next private supervisor must be told of.
-    std::map<Sluid, request::Adopt> unjournalled_;
+    std::optional<UnjournalledRuns> unjournalled_;
+    std::optional<std::string> state_dir_; // The supervisor's, once one has welcomed us.
 
     std::optional<Clock::time_point> next_tending_;
     Clock::time_point last_heard_;
     int pings_ = 0;
+
+    // A controller may take long to list its jobs, and no callback should wait for that.
+    std::atomic<bool> is_listing_ = false;
+    Threads lister_{"sluarun-list", options_.hooks.list_jobs ? 1 : 0, log_.reporter()};
 };
 
 } // namespace sluarun

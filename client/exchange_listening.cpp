@@ -21,15 +21,22 @@ std::size_t weight_of(const Progress& progress) {
 void Exchange::link_opened() {
     const std::lock_guard lock(mutex_);
     last_heard_ = Clock::now();
-    mirror_.begin_snapshot();
-    for (const auto& [sluid, run] : unjournalled_)
-        link_.send(encode(Request{.body = run}));
-    const bool supplies_jobs = options_.hooks.list_jobs != nullptr;
-    link_.send(encode(
-        Request{.body = request::Hello{options_.mirror_runs, supplies_jobs, options_.context}}));
+    is_link_open_ = true;
+    if (unjournalled_)
+        for (const auto& [sluid, run] : unjournalled_->all())
+            link_.send(encode(Request{.body = run}));
+    greet();
 }
 
-void Exchange::welcomed(bool journalled) {
+void Exchange::greet() {
+    const bool supplies_jobs = options_.hooks.list_jobs != nullptr;
+    link_.send(
+        encode(Request{.body = request::Hello{options_.mirror_runs, supplies_jobs, options_.context,
+                                              state_dir_ ? "" : options_.earlier_state_dir}}));
+}
+
+void Exchange::welcomed(std::string state_dir) {
+    state_dir_ = std::move(state_dir);
     std::vector<RunSummary> runs = mirror_.end_snapshot();
     if (options_.mirror_runs)
         call_hook(options_.hooks.runs_known, std::move(runs));
@@ -37,24 +44,29 @@ void Exchange::welcomed(bool journalled) {
         log_.write(LogLevel::info, "the supervisor is back");
     first_attempt_ = first_attempt_.value_or(Result<>());
     attempted_.notify_all();
-    ledger_.connected(journalled);
+    ledger_.connected(!state_dir_->empty());
     release_nodes();
 }
 
-void Exchange::link_closed(const ConnectFailure& cause) {
-    const std::lock_guard lock(mutex_);
+void Exchange::note_loss(const ConnectFailure& cause) {
     if (std::exchange(last_complaint_, cause.message) != cause.message)
         log_.write(LogLevel::error, cause.message);
     if (!first_attempt_ || options_.detached)
         first_attempt_ = Error{cause.message};
     attempted_.notify_all();
-    mirror_.abandon_snapshot();
     call_hook(options_.hooks.supervisor_lost, cause.message, cause.retryable);
+}
+
+void Exchange::link_closed(const ConnectFailure& cause) {
+    const std::lock_guard lock(mutex_);
+    is_link_open_ = false;
+    note_loss(cause);
+    mirror_.abandon_snapshot();
     for (const auto& [id, entry] : ledger_.entries())
         if (const std::optional<CallStarted>& call = entry.shown_call)
             show(id, CallEnded{call->function, call->attempt,
                                Outcome::of(Ending::lost, "lost: " + cause.message)});
-    ledger_.disconnected(cause);
+    ledger_.disconnected(cause.message, cause.retryable);
     schedule_tending();
 }
 
@@ -67,18 +79,19 @@ void Exchange::heard(Reply reply) {
     last_heard_ = Clock::now();
     const HostHooks& hooks = options_.hooks;
     std::visit(Overloaded{
-                   [&](reply::Welcome& welcome) { welcomed(welcome.journalled); },
+                   [&](reply::RunsFollow&) { mirror_.begin_snapshot(); },
+                   [&](reply::Welcome& welcome) { welcomed(std::move(welcome.state_dir)); },
                    [&](reply::Matched& run) { ledger_.matched(reply.id, run.sluid); },
                    [&](Progress& progress) { show(reply.id, std::move(progress)); },
                    [&](RunSummary& run) {
-                       if (const auto kept = unjournalled_.find(run.sluid);
-                           kept != unjournalled_.end())
-                           kept->second.state = run.state;
+                       if (unjournalled_)
+                           unjournalled_->update(run);
                        if (mirror_.update(run))
                            call_hook(hooks.run_changed, std::move(run));
                    },
                    [&](reply::RunClosed& run) {
-                       unjournalled_.erase(run.sluid);
+                       if (unjournalled_)
+                           unjournalled_->close(run.sluid);
                        mirror_.close(run);
                        call_hook(hooks.run_closed, run.sluid, run.job_id);
                    },
@@ -110,17 +123,20 @@ void Exchange::show(RequestId id, Progress progress) {
 }
 
 void Exchange::supply_jobs(RequestId round) {
-    callbacks_.post([this, round] {
-        request::Jobs answer;
-        if (auto jobs = options_.hooks.list_jobs())
-            answer.list = JobList{std::move(*jobs)};
-        const std::string frame = encode(Request{.id = round, .body = std::move(answer)});
-        if (frame.size() <= max_message_bytes)
-            return link_.send(frame);
-        log_.write(LogLevel::error,
-                   formatted("cannot reconcile: the job list is over the limit of {} MiB",
-                             max_message_bytes / mebibyte));
-        link_.send(encode(Request{.id = round, .body = request::Jobs{}}));
+    const auto answer = [this, round](std::optional<JobList> list) {
+        link_.send(encode(Request{.id = round, .body = request::Jobs{std::move(list)}}));
+    };
+    if (!options_.hooks.list_jobs || is_listing_.exchange(true))
+        return answer(std::nullopt);
+    // Apart from the fetching, so that it follows even if the hook throws.
+    const auto jobs = std::make_shared<std::optional<std::vector<ListedJob>>>();
+    lister_.post([this, jobs] { *jobs = options_.hooks.list_jobs(); });
+    lister_.post([this, jobs, answer] {
+        const Result<> fits = check_list_size(*jobs ? (*jobs)->size() : 0);
+        if (!fits)
+            log_.write(LogLevel::error, "cannot reconcile: " + fits.error().message);
+        is_listing_ = false;
+        answer(*jobs && fits ? std::optional(JobList{std::move(**jobs)}) : std::nullopt);
     });
 }
 
@@ -151,6 +167,20 @@ void Exchange::schedule_tending() {
     });
 }
 
+/// A private supervisor is replaced. A service keeps its connection, so that if it wakes it reads
+/// our requests in their order, and what became of each.
+void Exchange::stop_waiting() {
+    const std::string cause = "the supervisor has stopped answering";
+    if (options_.settings.socket.empty())
+        return link_.give_up(cause);
+    if (ledger_.is_stalled())
+        return;
+    if (ledger_.is_connected())
+        greet();
+    note_loss({cause, true});
+    ledger_.stalled(cause);
+}
+
 /// Slurm sets no limit on a plugin's call, so a supervisor that has stopped must be noticed here.
 void Exchange::tend() {
     next_tending_.reset();
@@ -161,8 +191,8 @@ void Exchange::tend() {
     const Duration limit = std::max<Duration>(options_.settings.queue_timeout, 5s);
     // Counting the pings keeps a host that was itself suspended from blaming the supervisor.
     pings_ = silence > limit / 4 ? pings_ + 1 : 0;
-    if (silence > limit && pings_ > 2)
-        link_.give_up("the supervisor has stopped answering");
+    if (silence > limit && pings_ > 2 && is_link_open_)
+        stop_waiting();
     else if (pings_ > 0 && ledger_.is_connected())
         link_.send(encode(Request{.body = request::Ping{}}));
     schedule_tending();

@@ -26,18 +26,19 @@ struct Relay : std::enable_shared_from_this<Relay> {
                                });
     }
 
+    /// Reads on first, so that a hook that throws costs only these lines.
     void pass_on() {
-        std::string_view rest = text;
-        for (std::size_t end = 0; (end = rest.find('\n')) != std::string_view::npos;
-             rest.remove_prefix(end + 1)) {
-            const auto level = static_cast<LogLevel>(rest.front() - '0');
-            if (hooks.log && level <= LogLevel::last)
-                hooks.log(level, rest.substr(1, end - 1));
-            else if (hooks.log)
-                hooks.log(LogLevel::error, printable(rest.substr(0, end)));
-        }
-        text.erase(0, text.size() - rest.size());
+        const std::string lines = text.substr(0, text.rfind('\n') + 1);
+        text.erase(0, lines.size());
         read();
+        for (std::string_view rest = lines; hooks.log && !rest.empty();) {
+            const auto level = static_cast<LogLevel>(rest.front() - '0');
+            const std::string_view line = take_until(rest, '\n');
+            if (level <= LogLevel::last)
+                hooks.log(level, line.substr(1));
+            else
+                hooks.log(LogLevel::error, printable(line));
+        }
     }
 
     asio::posix::stream_descriptor stream;
@@ -46,6 +47,10 @@ struct Relay : std::enable_shared_from_this<Relay> {
 };
 
 } // namespace
+
+void HostLog::report_on_stderr(std::string_view line) {
+    std::fprintf(stderr, "sluarun: %s\n", printable(line).c_str());
+}
 
 void HostLog::write(LogLevel level, std::string_view line) {
     if (options_.hooks.log && level <= options_.settings.log_level)

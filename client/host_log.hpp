@@ -17,9 +17,14 @@ public:
     /// Passes on a private supervisor's standard error, to its end.
     void relay(Descriptor source);
 
+    Threads::Reporter reporter() { return std::bind_front(&HostLog::write, this, LogLevel::error); }
+
 private:
+    /// For when the hook itself throws.
+    static void report_on_stderr(std::string_view line);
+
     const ClientOptions& options_;
-    Threads thread_{"sluarun-log", 1};
+    Threads thread_{"sluarun-log", 1, report_on_stderr};
 };
 
 } // namespace sluarun

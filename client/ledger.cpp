@@ -8,8 +8,6 @@
 namespace sluarun {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 template <typename Body>
 Body* as(Ledger::Entry& entry) {
     return std::get_if<Body>(&entry.request.body);
@@ -48,14 +46,23 @@ std::vector<RequestId> ids_of(const std::map<RequestId, Ledger::Entry>& entries)
 
 } // namespace
 
+request::Withdraw withdrawal_of(const Request& start, const StartResult& result, bool at_once) {
+    return {std::get<request::StartJob>(start.body).job.job_id(), result.sluid, start.made_at,
+            at_once};
+}
+
 RequestId Ledger::add(Entry entry) {
     const RequestId id = entry.request.id = ++last_id_;
+    entry.request.made_at = last_made_at_ = std::max(around_.now(), last_made_at_ + Duration(1));
+    entry.deadline = last_made_at_ + settings_.queue_timeout;
     Entry& added = entries_.emplace_hint(entries_.end(), id, std::move(entry))->second;
     if (const auto* start = as<request::StartJob>(added))
         starts_.emplace(start->job.job_id(), id);
-    if (closed_)
-        fail(id, Ending::not_run, "cancelled: the client is closing");
-    else if (connected_)
+    // A supervisor that wakes must find a withdrawal behind its start, even if we are gone by then.
+    const bool is_urgent = as<request::Withdraw>(added) && state_ == State::stalled;
+    if (closed_ && added.answer)
+        fail(id, "cancelled: the client is closing");
+    else if (is_connected() || is_urgent)
         send(added);
     else
         wait(added, cause_);
@@ -71,25 +78,22 @@ void Ledger::send(Entry& entry) {
     const std::string frame = encode(entry.request);
     if (frame.size() - frame_header_bytes > max_message_bytes) {
         entry.abandoned = true;
-        return fail(
-            entry.request.id, Ending::not_run,
-            formatted("the request is over the limit of {} MiB", max_message_bytes / mebibyte));
+        return fail(entry.request.id, formatted("the request is over the limit of {} MiB",
+                                                max_message_bytes / mebibyte));
     }
     waiting_.erase(entry.request.id);
     entry.sent = true;
-    link_.send(frame);
+    around_.send(frame);
 }
 
 void Ledger::wait(Entry& entry, const std::string& cause) {
     cause_ = cause;
-    entry.sent = false;
-    entry.deadline = entry.deadline.value_or(Clock::now() + settings_.queue_timeout);
     if (entry.answer)
         waiting_.insert(entry.request.id);
 }
 
 void Ledger::send_waiting(std::size_t count) {
-    for (; connected_ && count > 0 && !waiting_.empty(); --count)
+    for (; is_connected() && count > 0 && !waiting_.empty(); --count)
         send(entries_.at(*waiting_.begin()));
 }
 
@@ -97,12 +101,12 @@ void Ledger::job_ended(std::uint32_t job_id) {
     std::vector<RequestId> overtaken;
     for (auto [start, end] = starts_.equal_range(job_id); start != end; ++start) {
         Entry& entry = entries_.at(start->second);
-        entry.abandoned = entry.abandoned || entry.sent;
-        if (connected_ && !entry.sent)
+        entry.abandoned = true;
+        if (is_connected() && !entry.sent)
             overtaken.push_back(start->second);
     }
     for (const RequestId id : overtaken)
-        fail(id, Ending::not_run, "not run: the job has ended");
+        fail(id, "not run: the job has ended");
 }
 
 void Ledger::cancel(RequestId id) {
@@ -112,11 +116,11 @@ void Ledger::cancel(RequestId id) {
         return;
     // The supervisor must still hear that a job has ended, even if its host no longer waits.
     const auto* complete = as<request::CompleteJob>(*entry);
-    entry->abandoned = entry->sent || !complete || complete->only_if_owed;
-    if (entry->sent)
-        link_.send(encode(Request{.id = id, .body = request::Cancel{}}));
-    else
-        fail(id, Ending::not_run, "cancelled");
+    entry->abandoned = !complete || complete->only_if_owed;
+    if (!entry->sent || !is_connected())
+        return fail(id, "cancelled", Ending::cancelled);
+    entry->cancelled = true;
+    around_.send(encode(Request{.id = id, .body = request::Cancel{}}));
 }
 
 void Ledger::matched(RequestId id, Sluid sluid) {
@@ -136,54 +140,74 @@ void Ledger::answered(RequestId id, Reply::Body body) {
     if (!entry)
         return;
     const auto* refusal = std::get_if<reply::Refused>(&body);
+    entry->sent = false;
     if (refusal && refusal->retryable && !entry->abandoned)
         return wait(*entry, refusal->message);
     entry->abandoned = true;
-    if (refusal) // No teardown has failed, so there is no cause to drain.
-        return conclude(id, failure(entry->request, Ending::not_run, refusal->message, false));
+    entry->may_drain = false; // No teardown has failed.
+    if (refusal)
+        return fail(id, refusal->message);
     conclude(id, std::move(body));
     send_waiting(1); // There may be room now.
 }
 
 void Ledger::connected(bool journalled) {
-    connected_ = true;
+    state_ = State::connected;
     journalled_ = journalled;
-    connected_at_ = Clock::now();
+    connected_at_ = around_.now();
+    waiting_.clear();
     for (const RequestId id : ids_of(entries_))
-        send(entries_.at(id));
+        if (Entry& entry = entries_.at(id); !entry.sent)
+            send(entry);
 }
 
-void Ledger::disconnected(const ConnectFailure& cause) {
+void Ledger::disconnected(const std::string& cause, bool passing) {
     // One outage has one deadline, even if the supervisor comes and goes during it.
-    const bool is_new_outage = connected_ && Clock::now() - connected_at_ > std::chrono::seconds(1);
-    connected_ = false;
-    cause_ = cause.message;
+    const bool is_new_outage =
+        is_connected() && around_.now() - connected_at_ > std::chrono::seconds(1);
+    state_ = State::away;
+    cause_ = cause;
     for (const RequestId id : ids_of(entries_)) {
         Entry& entry = entries_.at(id);
-        if (is_new_outage && entry.sent)
-            entry.deadline.reset();
+        const bool was_sent = std::exchange(entry.sent, false);
+        const bool is_complete = as<request::CompleteJob>(entry) != nullptr;
+        entry.delivered = entry.delivered || was_sent;
+        if (is_new_outage && was_sent && is_complete) // Until now it was under way, not waiting.
+            entry.deadline = around_.now() + settings_.queue_timeout;
+        if (!entry.answer)
+            continue;
         // A teardown may be repeated. A setup may be asked for again only where a journal knows
         // whether it has run, and nothing else at all.
-        const bool repeatable = as<request::CompleteJob>(entry) ||
-                                (as<request::StartJob>(entry) && journalled_ && !entry.begun);
-        if (entry.sent && (!repeatable || entry.abandoned))
-            fail(id, Ending::lost, "lost: " + cause.message);
-        else if (cause.retryable)
-            wait(entry, cause.message);
+        const bool repeatable =
+            is_complete || (as<request::StartJob>(entry) && journalled_ && !entry.begun);
+        if (was_sent && (!repeatable || entry.abandoned || entry.cancelled))
+            fail(id, "lost: " + cause);
+        else if (passing)
+            wait(entry, cause);
         else
-            fail(id, entry.sent ? Ending::lost : Ending::not_run, cause.message);
+            fail(id, cause);
     }
+}
+
+void Ledger::stalled(const std::string& cause) {
+    state_ = State::stalled;
+    cause_ = cause;
+    for (auto& [id, entry] : entries_)
+        wait(entry, cause);
 }
 
 void Ledger::tend() {
     std::vector<RequestId> overdue;
-    const auto now = Clock::now();
+    const RequestTime now = around_.now();
     std::ranges::copy_if(waiting_, std::back_inserter(overdue),
                          [&](RequestId id) { return entries_.at(id).deadline <= now; });
-    for (const RequestId id : overdue)
-        fail(id, Ending::not_run,
-             formatted("not run within queue-timeout ({} s): {}",
-                       to_seconds(settings_.queue_timeout), cause_));
+    for (const RequestId id : overdue) {
+        const Entry& entry = entries_.at(id);
+        fail(id, entry.sent || entry.delivered
+                     ? formatted("no answer within queue-timeout ({} s): {}",
+                                 to_seconds(settings_.queue_timeout), cause_)
+                     : not_run_in_time(settings_.queue_timeout, cause_));
+    }
     constexpr std::size_t retries_at_once = 64;
     send_waiting(retries_at_once);
 }
@@ -191,22 +215,28 @@ void Ledger::tend() {
 void Ledger::close() {
     closed_ = true;
     for (const RequestId id : ids_of(entries_))
-        fail(id, entries_.at(id).sent ? Ending::cancelled : Ending::not_run,
-             "cancelled: the client is closing");
+        if (entries_.at(id).answer)
+            fail(id, "cancelled: the client is closing", Ending::cancelled);
 }
 
-void Ledger::fail(RequestId id, Ending ending, const std::string& message) {
+void Ledger::fail(RequestId id, const std::string& message, Ending if_delivered) {
     Entry& entry = entries_.at(id);
-    Reply::Body body =
-        failure(entry.request, ending, message, settings_.drain_on_failure && !closed_);
-    if (!as<request::CompleteJob>(entry) || entry.abandoned || closed_)
-        return conclude(id, std::move(body));
-
-    // The host cannot wait any longer, but the supervisor is still told when it is back.
-    waiting_.erase(id);
-    entry.sent = entry.request.watched = entry.awaits_mode = false;
-    if (const auto answer = std::exchange(entry.answer, nullptr))
-        answer(entry.request, std::move(body));
+    const bool may_have_run = entry.sent || entry.delivered;
+    Reply::Body body = failure(entry.request, may_have_run ? if_delivered : Ending::not_run,
+                               message, settings_.drain_on_failure && entry.may_drain && !closed_);
+    if (as<request::CompleteJob>(entry) && !entry.abandoned) {
+        // The host cannot wait any longer, but the supervisor is still told when it is back.
+        waiting_.erase(id);
+        entry.request.watched = entry.awaits_mode = false;
+        if (const auto answer = std::exchange(entry.answer, nullptr))
+            answer(entry.request, std::move(body));
+        return;
+    }
+    if (const auto* result = std::get_if<StartResult>(&body); result && may_have_run)
+        add({.request = {.body = withdrawal_of(entry.request, *result, false)}});
+    else if (entry.sent)
+        around_.send(encode(Request{.id = id, .body = request::Cancel{}}));
+    conclude(id, std::move(body));
 }
 
 void Ledger::conclude(RequestId id, Reply::Body body) {

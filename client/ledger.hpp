@@ -1,10 +1,16 @@
 // The requests that have no answer yet. It decides which may be sent again after a failure, for how
-// long, and what the host is told otherwise. Not locked.
+// long, and what the host is told otherwise. Not locked, and without I/O or a clock of its own.
+//
+// What it tells the host must come true: a start that it fails after sending it is withdrawn, and a
+// complete that it fails is still delivered.
 #pragma once
 
-#include "client/link.hpp"
+#include "protocol/messages.hpp"
+#include "protocol/settings.hpp"
 
+#include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <unordered_map>
 
@@ -20,14 +26,23 @@ public:
         std::shared_ptr<std::function<void(const Progress&)>> watcher;
         std::optional<CallStarted> shown_call; // The watcher has seen it start, but not end.
 
-        bool sent = false;
-        bool begun = false;       // A start whose setup may have run.
-        bool abandoned = false;   // Cancelled, or a start whose job has ended: never send it again.
+        bool may_drain = true;    // A complete whose failure should drain its nodes.
+        bool sent = false;        // On the present connection.
+        bool delivered = false;   // Some supervisor may have acted on it.
+        bool begun = false;       // A start whose setup is known to have begun.
+        bool cancelled = false;   // And the supervisor has been told so.
+        bool abandoned = false;   // Not to be sent again.
         bool awaits_mode = false; // A complete that was told to block for want of knowing better.
-        std::optional<std::chrono::steady_clock::time_point> deadline;
+        RequestTime deadline{};   // Of its wait for room or for a supervisor.
     };
 
-    Ledger(const Settings& settings, Link& link) : settings_(settings), link_(link) {}
+    struct Surroundings {
+        std::function<void(std::string_view frame)> send; // Dropped if there is no connection.
+        std::function<RequestTime()> now;
+    };
+
+    Ledger(const Settings& settings, Surroundings surroundings)
+        : settings_(settings), around_(std::move(surroundings)) {}
 
     RequestId add(Entry entry);
     Entry* find(RequestId id);
@@ -35,7 +50,7 @@ public:
 
     bool is_starting(std::uint32_t job_id) const { return starts_.contains(job_id); }
 
-    /// A start that still waits for room must not overtake its job's complete.
+    /// A start that is not under way must not overtake its job's complete.
     void job_ended(std::uint32_t job_id);
 
     void cancel(RequestId id);
@@ -43,35 +58,47 @@ public:
     void answered(RequestId id, Reply::Body body);
 
     void connected(bool journalled);
-    void disconnected(const ConnectFailure& cause);
-    bool is_connected() const { return connected_; }
-    bool is_journalled() const { return journalled_; }
+
+    /// Unless `passing`, nothing waits for the next connection.
+    void disconnected(const std::string& cause, bool passing);
+
+    /// The supervisor is silent, but may yet read what it was sent. `connected` follows if it does.
+    void stalled(const std::string& cause);
+
+    bool is_connected() const { return state_ == State::connected; }
+    bool is_stalled() const { return state_ == State::stalled; }
 
     /// Sends what may be tried again, and fails what has waited too long.
     void tend();
     bool needs_tending() const { return !waiting_.empty(); }
 
-    /// Fails everything, now and from now on.
+    /// Fails everything, now and from now on. What needs no answer is still sent.
     void close();
 
 private:
+    enum class State { away, connected, stalled };
+
     void send(Entry& entry);
     void wait(Entry& entry, const std::string& cause);
     void send_waiting(std::size_t count);
-    void fail(RequestId id, Ending ending, const std::string& message);
+    void fail(RequestId id, const std::string& message, Ending if_delivered = Ending::lost);
     void conclude(RequestId id, Reply::Body body);
 
     const Settings& settings_;
-    Link& link_;
+    const Surroundings around_;
     std::map<RequestId, Entry> entries_;
-    std::set<RequestId> waiting_; // Not sent, and with someone waiting for the answer.
+    std::set<RequestId> waiting_; // For room or a supervisor, with someone waiting for the answer.
     std::unordered_multimap<std::uint32_t, RequestId> starts_;
     RequestId last_id_ = 0;
+    RequestTime last_made_at_{};
     std::string cause_ = "the supervisor has not answered";
-    std::chrono::steady_clock::time_point connected_at_;
-    bool connected_ = false;
+    RequestTime connected_at_{};
+    State state_ = State::away;
     bool journalled_ = false;
     bool closed_ = false;
 };
+
+/// Takes back `start`, whose answer was `result`.
+request::Withdraw withdrawal_of(const Request& start, const StartResult& result, bool at_once);
 
 } // namespace sluarun

@@ -8,6 +8,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -21,9 +22,6 @@ using boost::system::error_code;
 using Socket = asio::posix::stream_descriptor;
 
 namespace {
-
-// A reply can hold a request's node list and a jobinfo besides.
-constexpr std::size_t max_reply_bytes = 2 * max_message_bytes;
 
 std::variant<Descriptor, ConnectFailure> connect_to(const std::filesystem::path& path) {
     sockaddr_un address{.sun_family = AF_UNIX};
@@ -77,7 +75,7 @@ public:
             outbox_ = {};
             ++generation_;
         }
-        frames_ = FrameReader(max_reply_bytes);
+        frames_ = FrameReader(max_frame_bytes);
         greeted_ = false;
         if (const auto supervisor = std::exchange(supervisor_, std::nullopt))
             supervisor->await_end(options.settings.kill_wait);
@@ -101,6 +99,7 @@ public:
 
     void close() {
         closed_ = true;
+        send_the_rest();
         disconnect({});
     }
 
@@ -130,13 +129,28 @@ private:
         return std::move(supervisor_->socket);
     }
 
-    /// With the mutex held. The host's own thread writes if it can, which saves a wake-up.
-    void flush() {
+    /// It may hold the withdrawal of a start that the supervisor has read.
+    void send_the_rest() {
+        const auto deadline = std::chrono::steady_clock::now() + 2s;
+        const std::lock_guard lock(mutex_);
+        while (!outbox_.unsent().empty() && std::chrono::steady_clock::now() < deadline) {
+            pollfd room{socket_.native_handle(), POLLOUT};
+            ::poll(&room, 1, 100);
+            send_some();
+        }
+    }
+
+    void send_some() {
         const std::string_view bytes = outbox_.unsent();
         const ssize_t sent =
             ::send(socket_.native_handle(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
         // A broken socket is left to the reader, which must first hear what was said last.
         outbox_.mark_sent(sent >= 0 ? sent : errno == EAGAIN ? 0 : bytes.size());
+    }
+
+    /// With the mutex held. The host's own thread writes if it can, which saves a wake-up.
+    void flush() {
+        send_some();
         if (!outbox_.unsent().empty())
             socket_.async_wait(Socket::wait_write, [this, generation = generation_](error_code) {
                 const std::lock_guard lock(mutex_);
@@ -191,7 +205,7 @@ private:
     bool closed_ = false;
     bool greeted_ = false;
     bool ever_accepted_ = false;
-    FrameReader frames_{max_reply_bytes};
+    FrameReader frames_{max_frame_bytes};
     std::array<char, 64 * kibibyte> chunk_;
 
     std::mutex mutex_; // Guards the rest. Only the strand changes the socket or its generation.

@@ -38,7 +38,7 @@ public:
     /// Dropped if the link is not open.
     void send(std::string_view frame);
 
-    /// Ends the connection to a supervisor that has stopped answering.
+    /// Ends a private supervisor that has stopped answering.
     void give_up(std::string cause);
 
     /// Runs `work` on the link's strand, unless it has been closed.

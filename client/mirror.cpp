@@ -12,33 +12,33 @@ std::vector<RunSummary> Mirror::end_snapshot() {
 }
 
 bool Mirror::update(const RunSummary& run) {
-    if (snapshot_) {
+    if (snapshot_)
         snapshot_->push_back(run);
-        return false;
-    }
-    States& states = by_job_[run.job_id];
-    const auto entry = std::ranges::find(states, run.sluid, &States::value_type::first);
-    if (entry == states.end())
-        states.emplace_back(run.sluid, run.state);
     else
-        entry->second = run.state;
-    return true;
+        assume(run);
+    return !snapshot_;
+}
+
+void Mirror::assume(const RunSummary& run) {
+    std::vector<Run>& runs = by_job_[run.job_id];
+    const auto known = std::ranges::find(runs, run.sluid, &Run::sluid);
+    (known == runs.end() ? runs.emplace_back() : *known) = {run.sluid, run.state, run.setup_raised};
 }
 
 void Mirror::close(const reply::RunClosed& run) {
-    if (const auto states = by_job_.find(run.job_id); states != by_job_.end()) {
-        std::erase_if(states->second, [&](const auto& entry) { return entry.first == run.sluid; });
-        if (states->second.empty())
-            by_job_.erase(states);
+    if (const auto runs = by_job_.find(run.job_id); runs != by_job_.end()) {
+        std::erase_if(runs->second, [&](const Run& one) { return one.sluid == run.sluid; });
+        if (runs->second.empty())
+            by_job_.erase(runs);
     }
 }
 
-std::optional<RunState> Mirror::state_of(std::uint32_t job_id, Sluid sluid) const {
-    std::optional<RunState> latest;
-    if (const auto states = by_job_.find(job_id); states != by_job_.end())
-        for (const auto& [name, state] : states->second)
-            if (sluid == Sluid::none || name == sluid)
-                latest = state;
+std::optional<Mirror::Run> Mirror::find(std::uint32_t job_id, Sluid sluid) const {
+    std::optional<Run> latest;
+    if (const auto runs = by_job_.find(job_id); runs != by_job_.end())
+        for (const Run& run : runs->second)
+            if (sluid == Sluid::none || run.sluid == sluid)
+                latest = run;
     return latest;
 }
 

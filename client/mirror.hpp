@@ -16,6 +16,9 @@ public:
 
     /// Returns whether this is news, as opposed to a part of a snapshot.
     bool update(const RunSummary& run);
+
+    /// For a run of which no supervisor has told. It holds until the next snapshot has ended.
+    void assume(const RunSummary& run);
     void close(const reply::RunClosed& run);
 
     void abandon_snapshot() { snapshot_.reset(); }
@@ -23,15 +26,19 @@ public:
     /// False until the first snapshot has ended.
     bool known() const { return known_; }
 
-    /// The state of the job's latest run, or of the one with this sluid.
-    std::optional<RunState> state_of(std::uint32_t job_id, Sluid sluid) const;
+    struct Run {
+        Sluid sluid = Sluid::none;
+        RunState state = RunState::setting_up;
+        bool setup_raised = false;
+    };
+
+    /// The job's latest run, or the one with this sluid.
+    std::optional<Run> find(std::uint32_t job_id, Sluid sluid) const;
 
     std::optional<ScriptFacts> facts;
 
 private:
-    using States = std::vector<std::pair<Sluid, RunState>>; // Oldest first.
-
-    std::unordered_map<std::uint32_t, States> by_job_;
+    std::unordered_map<std::uint32_t, std::vector<Run>> by_job_; // Oldest first.
     std::optional<std::vector<RunSummary>> snapshot_;
     bool known_ = false;
 };

@@ -8,14 +8,15 @@
 
 namespace sluarun {
 
-/// How the client reaches its host. Each is optional. All but `log` are callbacks: see client.hpp.
+/// How the client reaches its host. Each is optional. All but the first two are callbacks: see
+/// client.hpp.
 struct HostHooks {
     /// Gets the client's own lines, and a private supervisor's unless `log-file` is set. Each is
     /// one printable line. It has a thread to itself, so that a stalled log delays no callback.
     std::function<void(LogLevel, std::string_view line)> log;
 
     /// Every job that the controller knows, or nothing if they could not be fetched. With this
-    /// hook the supervisor reconciles every `reconcile-interval`.
+    /// hook the supervisor reconciles every `reconcile-interval`. It too has a thread to itself.
     std::function<std::optional<std::vector<ListedJob>>()> list_jobs;
 
     /// After each inventory: the nodes, if any, that it has called bad for `orphan-grace`.
@@ -64,6 +65,10 @@ struct ClientOptions {
         takes_over // The same, and until it has first connected it takes the state-dir over itself.
     };
     Sharing sharing = Sharing::none;
+
+    /// The `state_dir` of the host's last client. If that is not this one's, its open runs are
+    /// carried over, and there is no connection until they are.
+    std::filesystem::path earlier_state_dir;
 
     /// For a private supervisor without a `state-dir`: a file in which to keep the last good
     /// script.

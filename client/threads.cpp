@@ -1,5 +1,8 @@
 #include "client/threads.hpp"
 
+#include "protocol/exception_text.hpp"
+#include "protocol/text.hpp"
+
 #include <boost/asio/defer.hpp>
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/executor_work_guard.hpp>
@@ -31,18 +34,6 @@ private:
     sigset_t before_{};
 };
 
-template <typename Run>
-void run_despite_exceptions(Run run) {
-    for (bool interrupted = true; interrupted;) {
-        try {
-            run();
-            interrupted = false;
-        } catch (const std::exception&) {
-            interrupted = true; // Escaping from here, it would end the host.
-        }
-    }
-}
-
 template <typename Executor>
 void run_after(const Executor& executor, Duration delay, std::function<void()> work) {
     auto timer = std::make_unique<asio::steady_timer>(executor, delay);
@@ -54,6 +45,19 @@ void run_after(const Executor& executor, Duration delay, std::function<void()> w
 } // namespace
 
 struct Threads::State {
+    template <typename Run>
+    void run_despite_exceptions(Run run) const {
+        while (true) {
+            try {
+                run();
+                return;
+            } catch (const std::exception& error) {
+                report(formatted("an exception ended some work on the thread {}: {}", name,
+                                 exception_text(error)));
+            }
+        }
+    }
+
     void serve() {
         run_despite_exceptions([&] { context.run(); });
         if (--serving > 0)
@@ -62,6 +66,8 @@ struct Threads::State {
         run_despite_exceptions([&] { context.poll(); });
     }
 
+    const char* name = nullptr;
+    Reporter report;
     asio::io_context context;
     asio::executor_work_guard<asio::io_context::executor_type> guard{context.get_executor()};
     // Asio would otherwise make its descriptors at first use, perhaps on a closed standard one.
@@ -73,7 +79,9 @@ struct Threads::State {
 // Delegating makes the destructor end the first threads if a later one cannot be started.
 Threads::Threads() : state_(std::make_unique<State>()) {}
 
-Threads::Threads(const char* name, int count) : Threads() {
+Threads::Threads(const char* name, int count, Reporter report) : Threads() {
+    state_->name = name;
+    state_->report = std::move(report);
     const SignalsBlocked inherited_by_the_threads;
     for (; state_->serving < count; ++state_->serving)
         state_->threads.emplace_back([state = state_.get(), name] {

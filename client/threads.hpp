@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <string_view>
 
 namespace boost::asio {
 class io_context;
@@ -15,7 +16,10 @@ namespace sluarun {
 /// They block every signal: those are the host's.
 class Threads {
 public:
-    Threads(const char* name, int count);
+    /// Is told of each exception that escapes from the work. Let out, it would end the host.
+    using Reporter = std::function<void(std::string_view line)>;
+
+    Threads(const char* name, int count, Reporter report);
     ~Threads();
 
     /// Runs all that is ready, and what that posts, and ends them. Delayed work is dropped.

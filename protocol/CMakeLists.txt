@@ -14,6 +14,7 @@ add_library(sluarun_protocol OBJECT
   outcome.cpp
   output.cpp
   pack.cpp
+  reconcile.cpp
   run.cpp
   script_kind.cpp
   settings.cpp

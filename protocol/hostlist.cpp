@@ -9,15 +9,14 @@
 namespace sluarun {
 namespace {
 
-constexpr std::uint64_t max_range_hosts = 65536; // Slurm's limit.
-constexpr std::size_t max_name_bytes = 255;      // DNS's; it bounds the size of an expansion.
+constexpr std::size_t max_name_bytes = 255; // DNS's; it bounds the size of an expansion.
 constexpr std::string_view separators = ", \t\n";
 
 struct Range {
     std::uint64_t first;
-    std::uint64_t count;
-    std::size_t width;  // To which numbers are padded with zeros.
-    std::size_t widest; // Of the numbers, once padded.
+    std::uint64_t count; // Stops just past the limit.
+    std::size_t width;   // To which numbers are padded with zeros.
+    std::size_t widest;  // Of the numbers, once padded.
 };
 
 /// Literal text and the bracket group after it.
@@ -40,9 +39,7 @@ Result<Range> parse_range(std::string_view text) {
     const auto last = has_high ? parse_number<std::uint64_t>(text.substr(dash + 1)) : first;
     if (!first || !last || *last < *first)
         return Error{formatted("{} is not a number or a rising range", in_quotes(text))};
-    if (*last - *first >= max_range_hosts)
-        return Error{formatted("{} spans more than {} hosts", in_quotes(text), max_range_hosts)};
-    return Range{*first, *last - *first + 1, low.size(),
+    return Range{*first, std::min<std::uint64_t>(*last - *first, max_hosts) + 1, low.size(),
                  std::max(low.size(), std::to_string(*last).size())};
 }
 
@@ -82,7 +79,7 @@ Result<Item> parse_item(std::string_view& rest) {
 
         std::uint64_t numbers = 0;
         for (const Range& range : *ranges)
-            numbers += range.count;
+            numbers = std::min<std::uint64_t>(numbers + range.count, max_hosts + 1);
         name_bytes += std::ranges::max(*ranges, {}, &Range::widest).widest;
         item.hosts = std::min<std::uint64_t>(item.hosts * numbers, max_hosts + 1);
         item.segments.push_back({item.suffix, std::move(*ranges)});

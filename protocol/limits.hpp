@@ -12,6 +12,8 @@ inline constexpr std::size_t max_script_bytes = 16 * mebibyte;
 inline constexpr std::size_t max_jobinfo_bytes = 4 * mebibyte; // Packed.
 inline constexpr std::size_t max_job_file_bytes = 256 * mebibyte;
 inline constexpr std::size_t max_message_bytes = 16 * mebibyte;
+// Our own messages may hold a request's job with a jobinfo beside it.
+inline constexpr std::size_t max_frame_bytes = 2 * max_message_bytes;
 inline constexpr std::size_t max_hosts = 1'048'576;
 
 // Slurm's limits on a packed value.

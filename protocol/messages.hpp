@@ -8,10 +8,14 @@
 
 namespace sluarun {
 
-inline constexpr std::uint32_t protocol_version = 2;
+inline constexpr std::uint32_t protocol_version = 3;
 
 /// Chosen by the client, and repeated in everything that the supervisor says about the request.
 using RequestId = std::uint64_t;
+
+/// When a host made a request, on the steady clock, which client and supervisor share. It orders
+/// requests and starts their deadlines, however long each was under way.
+using RequestTime = Duration;
 
 /// Chosen by the client: calls that share one run in order in one child, and keep its globals.
 enum class ResidentId : std::uint64_t { none = 0 };
@@ -57,6 +61,14 @@ struct StartResult {
     bool teardown_needed = false;
     Ending ending = Ending::not_run;
     std::string message; // The cause of a failure, on one line.
+
+    /// Slurm needs no teardown after a Lua error, but the run gets one: see RunSummary.
+    bool has_raised() const { return ending == Ending::error && !teardown_needed; }
+
+    /// Whether the run is still open.
+    bool is_owed_teardown() const {
+        return teardown_needed || has_raised() || (code == 0 && jobinfo);
+    }
 };
 
 struct CompleteResult {
@@ -85,7 +97,8 @@ namespace request {
 struct Hello {
     bool mirrors_runs = false;
     bool supplies_jobs = false;
-    HostContext context; // Heeded only from the host of a private supervisor.
+    HostContext context;           // Heeded only from the host of a private supervisor.
+    std::string earlier_state_dir; // Its open runs are carried over, or the client is refused.
 };
 struct StartJob {
     JobRecord job;
@@ -96,6 +109,14 @@ struct CompleteJob {
     std::optional<bool> held;  // Whether the host holds the nodes; unset, the script decides.
     bool only_if_owed = false; // An admin's retry, which must not end a run that is up.
 };
+/// The host does not have this start's run: the client told it that the start failed, or it has
+/// answered with `undo`. The run is torn down unless another start has it.
+struct Withdraw {
+    std::uint32_t job_id = 0;
+    Sluid sluid = Sluid::none; // The run's name, if that start opened it.
+    RequestTime start_made_at{};
+    bool at_once = false; // Otherwise the host first gets a moment to end the job or start again.
+};
 struct Inspect {
     std::string script;
     ScriptKind kind = ScriptKind::switch_script;
@@ -105,6 +126,7 @@ struct GetStatus {
 };
 struct Forget {
     Sluid sluid = Sluid::none;
+    bool force = false;
 };
 struct Reconcile {
     std::optional<JobList> jobs; // Unset, the host is asked.
@@ -119,6 +141,8 @@ struct Adopt {
     JobRecord job;
     Jobinfo jobinfo;
     RunState state = RunState::up;
+    bool setup_raised = false;
+    bool script_had_teardown = false;
 };
 struct Jobs {
     std::optional<JobList> list; // Unset if it could not be fetched.
@@ -129,21 +153,24 @@ struct GetFacts {};
 } // namespace request
 
 struct Request {
-    using Body = std::variant<request::Hello, request::StartJob, request::CompleteJob, Call,
-                              request::Inspect, request::GetStatus, request::Forget,
-                              request::Reconcile, request::Cancel, request::EndResident,
-                              request::Adopt, request::Jobs, request::Ping, request::GetFacts>;
+    using Body =
+        std::variant<request::Hello, request::StartJob, request::CompleteJob, Call,
+                     request::Inspect, request::GetStatus, request::Forget, request::Reconcile,
+                     request::Cancel, request::EndResident, request::Adopt, request::Jobs,
+                     request::Ping, request::GetFacts, request::Withdraw>;
 
     RequestId id = 0;
     bool watched = false;
+    RequestTime made_at{};
     Body body;
 };
 
 namespace reply {
 
-/// Ends the handshake. A client that mirrors the runs has been sent all of them by now.
+/// A Hello is answered with this, every open run if the client mirrors them, and Welcome.
+struct RunsFollow {};
 struct Welcome {
-    bool journalled = false;
+    std::string state_dir; // Empty without a journal.
 };
 struct Refused {
     std::string message;
@@ -177,7 +204,7 @@ struct Reply {
         std::variant<reply::Welcome, reply::Refused, reply::Matched, Progress, StartResult,
                      CompleteResult, Outcome, Inspection, reply::StatusPage, ReconcileReport,
                      reply::Done, RunSummary, reply::RunClosed, ScriptFacts, reply::JobsWanted,
-                     reply::BadNodes, reply::ServingScript>;
+                     reply::BadNodes, reply::ServingScript, reply::RunsFollow>;
 
     RequestId id = 0; // Zero for news that answers no request.
     Body body;

@@ -27,4 +27,13 @@ std::string describe(const Outcome& outcome) {
     return cause.empty() ? result : formatted("{}: {}", result, cause);
 }
 
+std::string not_run_in_time(Duration queue_timeout, std::string_view cause) {
+    return formatted("not run within queue-timeout ({} s): {}", to_seconds(queue_timeout), cause);
+}
+
+std::string gone_missing(std::string_view function) {
+    return formatted("{} was defined and now is not: is the script or a module cut short?",
+                     function);
+}
+
 } // namespace sluarun

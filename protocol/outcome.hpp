@@ -38,11 +38,16 @@ struct Outcome {
 
     Duration elapsed{};
     std::vector<std::string> killed_programs; // Still running when the child ended.
+    std::vector<std::string> defined; // Of its kind's functions, those that this call found.
 
     static Outcome of(Ending ending, std::string message = {});
 };
 
 /// One line, such as "returned -1" or "timed out after 10 s".
 std::string describe(const Outcome& outcome);
+
+// Causes that several parts give.
+std::string not_run_in_time(Duration queue_timeout, std::string_view cause);
+std::string gone_missing(std::string_view function);
 
 } // namespace sluarun

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/duration.hpp"
+#include "protocol/result.hpp"
 #include "protocol/sluid.hpp"
 
 #include <vector>
@@ -20,6 +21,8 @@ struct JobList {
     std::vector<ListedJob> jobs;
     Duration age{}; // How long before it was handed over it was fetched.
 };
+
+Result<> check_list_size(std::size_t jobs);
 
 struct Finding {
     enum class Verdict : std::uint8_t {

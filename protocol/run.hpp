@@ -33,6 +33,10 @@ struct RunSummary {
     // Of the job as it was set up, if its host gave them.
     std::optional<std::int64_t> restart_count;
     std::optional<std::int64_t> submit_time;
+
+    /// Its setup raised a Lua error. Any user may be able to cause that, so its teardown holds and
+    /// drains no node, and is repeated until `patience` has run out.
+    bool setup_raised = false;
 };
 
 } // namespace sluarun

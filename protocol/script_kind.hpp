@@ -15,6 +15,7 @@ struct ScriptFunction {
     enum class Role {
         optional,
         required,
+        kept,     // Optional, but an edit that loses it is taken to be cut short.
         question, // Optional; called once per edit, without arguments, for a yes or no.
     };
 

@@ -161,6 +161,8 @@ constexpr std::array table{
     setting<&S::kill_wait, Seconds<0, 3600>>("kill-wait", "Time from SIGTERM to SIGKILL"),
     setting<&S::retries, Count<0, 65535>>("retries", "Retries of a teardown that returns EAGAIN"),
     setting<&S::retry_interval, Seconds<0>>("retry-interval", "Time before each such retry"),
+    setting<&S::patience, Seconds<0>>("patience",
+                                      "Time to keep trying to undo a setup that raised"),
     setting<&S::drain_on_failure, Switch>("drain-on-failure", "Drain after a failed teardown"),
     setting<&S::max_calls, Count<1, 100'000>>("max-calls", "Calls that may run at once"),
     setting<&S::max_queue, Count<0, 10'000'000>>("max-queue", "Setups that may wait their turn"),

@@ -23,6 +23,7 @@ struct Settings {
     Duration kill_wait = std::chrono::seconds(1);
     std::uint32_t retries = 2;
     Duration retry_interval = std::chrono::seconds(30);
+    Duration patience = std::chrono::seconds(900);
     bool drain_on_failure = true;
     std::uint32_t max_calls = 256;
     std::uint32_t max_queue = 65536;

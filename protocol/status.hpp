@@ -44,7 +44,8 @@ struct Status {
     bool script_usable = false; // Some version of it has loaded.
     std::string script_problem; // Why the file on disk is not what runs; empty if it is.
     bool journalled = false;
-    std::string journal_problem; // Why setups are being refused; empty if they are not.
+    std::string journal_problem;     // Why setups are being refused; empty if they are not.
+    std::vector<std::string> stalls; // Each names something that is taking too long.
 
     std::vector<CallInFlight> calls;
     std::uint64_t queued = 0;

@@ -70,8 +70,8 @@ int judge_teardown(const Outcome& outcome) {
     if ((returned || exited) && code == slurm_eagain)
         return slurm_eagain;
     // Slurm takes any other positive or non-numeric result for success, but not such an exit.
-    const bool succeeded =
-        outcome.ending == Ending::undefined || (returned && code >= 0) || (exited && code == 0);
+    const bool succeeded = outcome.ending == Ending::undefined || (returned && code >= 0) ||
+                           (exited && outcome.code == 0);
     return succeeded ? slurm_success : slurm_error;
 }
 

@@ -21,8 +21,8 @@ inline constexpr std::string_view inventory = "sluarun_inventory"; // Ours, not 
 
 inline constexpr std::array steps{step_preinit, step_init, step_postfini};
 inline constexpr std::array<ScriptFunction, 7> all{{
-    {job_start},
-    {job_complete},
+    {job_start, ScriptFunction::Role::kept},
+    {job_complete, ScriptFunction::Role::kept},
     {block_job_complete, ScriptFunction::Role::question},
     {setup_special_steps, ScriptFunction::Role::question},
     {step_preinit},

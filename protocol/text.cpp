@@ -48,8 +48,17 @@ std::string printable(std::string_view text) {
 
 std::string in_quotes(std::string_view text) {
     constexpr std::size_t longest = 80;
-    return formatted("'{}{}'", printable(text.substr(0, longest)),
+    return formatted("'{}{}'", printable(cut_to(text, longest)),
                      text.size() > longest ? "..." : "");
+}
+
+std::string_view cut_to(std::string_view text, std::size_t bytes) {
+    constexpr std::size_t longest_character = 4;
+    for (std::size_t back = 1; bytes < text.size() && back < longest_character && back <= bytes;
+         ++back)
+        if (first_character(text.substr(bytes - back)).length > back)
+            return text.substr(0, bytes - back);
+    return text.substr(0, bytes);
 }
 
 std::string_view trimmed(std::string_view text) {

@@ -26,6 +26,9 @@ std::string printable(std::string_view text);
 /// `printable`, cut to a length that suits an error message, in quotes.
 std::string in_quotes(std::string_view text);
 
+/// At most `bytes` from the start of `text`, not ending inside a character.
+std::string_view cut_to(std::string_view text, std::size_t bytes);
+
 std::string_view trimmed(std::string_view text);
 std::string_view first_line(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);

@@ -71,8 +71,9 @@ int sluarun_options_on_list_jobs(sluarun_options_t* options, sluarun_list_jobs_c
 
 int sluarun_job_list_add(sluarun_job_list_t* list, uint32_t job_id, uint32_t job_state,
                          uint32_t restart_cnt, sluarun_sluid_t sluid) {
-    const int code = guarded({{"list", list}}, [&] {
+    const int code = guarded({{"list", list}}, [&]() -> Result<> {
         list->jobs.push_back({job_id, job_state, restart_cnt, Sluid{sluid}});
+        return check_list_size(list->jobs.size());
     });
     // A job left out would look gone, even if the host overlooks the failure.
     if (list && code != SLUARUN_SUCCESS)

@@ -32,7 +32,7 @@ private:
     std::string last_complaint_;
     Duration listing_took_{};
     Clock::time_point watchful_until_;
-    Threads thread_{"sluarun-restore", 1};
+    Threads thread_{"sluarun-restore", 1, log_error};
 };
 
 } // namespace sluarun::slurm

@@ -35,9 +35,10 @@ void ControllerSession::tick() {
     // A slip in sluarun.conf must not cost the cluster its controller, nor need a restart to mend.
     // Only this thread sets the restorer, with the client.
     const auto site = restorer_ ? std::nullopt : std::optional(site_settings(config_));
+    const auto last_used = site ? last_state_dir(site->settings, config_.state_save_location) : "";
     guarded([&] {
         if (site)
-            open_client(*site);
+            open_client(*site, last_used);
         if (outage_ && Clock::now() - outage_->began > settings_.queue_timeout)
             stop_awaiting_journal(Journal::unavailable);
         if (outage_)
@@ -46,7 +47,8 @@ void ControllerSession::tick() {
     })();
 }
 
-void ControllerSession::open_client(const SiteSettings& site) {
+void ControllerSession::open_client(const SiteSettings& site,
+                                    const std::filesystem::path& earlier_state_dir) {
     using Sharing = ClientOptions::Sharing;
     settings_ = for_controller(site.settings, config_.state_save_location);
     holds_.set_drain_on_failure(settings_.drain_on_failure);
@@ -56,7 +58,8 @@ void ControllerSession::open_client(const SiteSettings& site) {
                                                .hooks = hooks(),
                                                .sharing = !config_.has_backup  ? Sharing::none
                                                           : has_taken_control_ ? Sharing::takes_over
-                                                                               : Sharing::waits});
+                                                                               : Sharing::waits,
+                                               .earlier_state_dir = earlier_state_dir});
     if (!client) {
         if (outage_->cause != client.error().message)
             log(LogLevel::error,
@@ -105,6 +108,11 @@ void ControllerSession::check_partitions() {
 }
 
 void ControllerSession::journal_found(std::vector<RunSummary> runs) {
+    ticker_.post([this, state_dir = client_->state_dir()] {
+        if (const auto recorded = record_state_dir(state_dir, config_.state_save_location);
+            !recorded)
+            log_error(recorded.error().message);
+    });
     outage_.reset();
     has_seen_journal_ = true;
     started_without_journal_.clear();

@@ -75,7 +75,7 @@ private:
 
     // The journal.
     void tick();
-    void open_client(const SiteSettings& site);
+    void open_client(const SiteSettings& site, const std::filesystem::path& earlier_state_dir);
     HostHooks hooks();
     void check_partitions();
     void journal_found(std::vector<RunSummary> runs);
@@ -132,7 +132,7 @@ private:
     ForgottenLaunches forgotten_launches_;
     RequestQueue reads_{"sluarun-read"};
     std::optional<CommentRestorer> restorer_;
-    Threads ticker_{"sluarun-tick", 1};
+    Threads ticker_{"sluarun-tick", 1, log_error};
 };
 
 } // namespace sluarun::slurm

@@ -10,6 +10,10 @@ namespace sluarun::slurm {
 
 void log(LogLevel level, std::string_view line);
 
+inline void log_error(std::string_view line) {
+    log(LogLevel::error, line);
+}
+
 enum class Daemon { slurmctld, slurmd, slurmstepd };
 
 Result<Daemon> this_daemon();

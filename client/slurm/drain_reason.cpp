@@ -14,7 +14,7 @@ constexpr std::string_view postfini_prefix = "sluarun failed: postfini of JobId=
 /// A reason is repeated for every node in every listing, and sites parse those listings.
 std::string fit_for_reason(std::string_view message) {
     constexpr std::size_t longest = 200;
-    std::string text = printable(message.substr(0, longest));
+    std::string text = printable(cut_to(message, longest));
     std::ranges::replace(text, '\t', ' ');
     return message.size() > longest ? text + "..." : text;
 }

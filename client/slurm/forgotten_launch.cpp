@@ -1,6 +1,5 @@
 #include "client/slurm/forgotten_launch.hpp"
 
-#include "client/slurm/daemon.hpp"
 #include "client/slurm/requests.hpp"
 #include "protocol/text.hpp"
 

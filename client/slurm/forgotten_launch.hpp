@@ -3,6 +3,7 @@
 // aborted beforehand, which is what Slurm does with one whose start it has forgotten altogether.
 #pragma once
 
+#include "client/slurm/daemon.hpp"
 #include "client/threads.hpp"
 #include "protocol/job_record.hpp"
 
@@ -33,7 +34,7 @@ private:
     const AbortLaunch abort_launch_;
     const std::time_t in_control_since_ = std::time(nullptr);
     std::atomic<bool> stopped_ = false;
-    Threads threads_{"sluarun-probe", 4}; // A node may be slow to answer.
+    Threads threads_{"sluarun-probe", 4, log_error}; // A node may be slow to answer.
 };
 
 } // namespace sluarun::slurm

@@ -64,6 +64,10 @@ Result<JobRecord> JobCache::get(std::uint32_t job_id, std::string_view tag,
 
 void JobCache::remove(std::uint32_t job_id) const {
     ::unlink(file_of(job_id).c_str());
+    remove_old();
+}
+
+void JobCache::remove_old() const {
     remove_older_than(Clock::now() - lifetime);
 }
 

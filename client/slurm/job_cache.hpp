@@ -24,8 +24,11 @@ public:
     Result<JobRecord> get(std::uint32_t job_id, std::string_view tag,
                           const std::function<Result<JobRecord>()>& fetch) const;
 
-    /// Also removes the old copies, of jobs whose ends this node may have missed.
+    /// Also removes the old copies.
     void remove(std::uint32_t job_id) const;
+
+    /// They are of no more use, and this node may have missed their jobs' ends.
+    void remove_old() const;
 
     void remove_all() const;
 

@@ -111,7 +111,7 @@ void NodeHolds::release_run(RunKey key) {
 NodeHolds::Hold* NodeHolds::update(const RunSummary& run) {
     const RunKey key(run.job_id, run.sluid);
     const bool failed = run.state == RunState::failed;
-    if (run.state <= RunState::up || (failed && !drain_on_failure_)) {
+    if (run.state <= RunState::up || run.setup_raised || (failed && !drain_on_failure_)) {
         release_run(key);
         return nullptr;
     }

@@ -5,13 +5,23 @@
 #include "client/slurm/job_start.hpp"
 #include "client/slurm/node_script.hpp"
 #include "client/slurm/this_node.hpp"
+#include "client/threads.hpp"
 #include "protocol/managed_jobs.hpp"
+
+#include <mutex>
 
 namespace sluarun::slurm {
 namespace {
 
 JobCache cache_of(const SlurmConfig& config) {
     return {spool_folder(config), node_name()};
+}
+
+void keep_removing_old(Threads& thread, const JobCache& cache) {
+    thread.after(std::chrono::seconds(30), [&thread, cache] {
+        keep_removing_old(thread, cache);
+        cache.remove_old();
+    });
 }
 
 class JobReader {
@@ -120,8 +130,13 @@ void forget_job(const SlurmConfig& config, std::uint32_t job_id) {
     cache_of(config).remove(job_id);
 }
 
-void forget_all_jobs(const SlurmConfig& config) {
-    cache_of(config).remove_all();
+void keep_forgetting_jobs(const SlurmConfig& config) {
+    const JobCache cache = cache_of(config);
+    cache.remove_all();
+    // The thread is never ended. It is lost in a slurmd that goes on to detach itself.
+    static std::once_flag once;
+    std::call_once(once,
+                   [&] { keep_removing_old(*new Threads("sluarun-cache", 1, log_error), cache); });
 }
 
 } // namespace sluarun::slurm

@@ -23,6 +23,8 @@ Result<NodeJob> look_up_job(const SlurmConfig& config, std::uint32_t job_id,
                             std::string_view claimed_tag);
 
 void forget_job(const SlurmConfig& config, std::uint32_t job_id);
-void forget_all_jobs(const SlurmConfig& config);
+
+/// For slurmd as it starts: forgets all jobs, and from then on those that get no epilog.
+void keep_forgetting_jobs(const SlurmConfig& config);
 
 } // namespace sluarun::slurm

@@ -2,6 +2,7 @@
 // takes no thread meanwhile.
 #pragma once
 
+#include "client/slurm/daemon.hpp"
 #include "client/threads.hpp"
 
 #include <algorithm>
@@ -12,7 +13,7 @@ namespace sluarun::slurm {
 class RequestQueue {
 public:
     // Requests mostly wait for the controller's locks, so more threads would gain nothing.
-    explicit RequestQueue(const char* name) : threads_(name, 4) {}
+    explicit RequestQueue(const char* name) : threads_(name, 4, log_error) {}
 
     /// Waits for the requests that have begun, and drops the others.
     ~RequestQueue() { stop(); }

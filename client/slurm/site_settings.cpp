@@ -1,12 +1,15 @@
 #include "client/slurm/site_settings.hpp"
 
 #include "client/files.hpp"
+#include "protocol/text.hpp"
 
 #include <algorithm>
 
 namespace sluarun::slurm {
 
 namespace fs = std::filesystem;
+
+constexpr const char* link_name = "sluarun.state-dir";
 
 SiteSettings find_settings(const std::vector<fs::path>& folders) {
     const auto first_with = [&](const char* name) {
@@ -31,6 +34,31 @@ Settings for_controller(Settings settings, const fs::path& state_save_location) 
     if (settings.socket.empty() && settings.state_dir.empty())
         settings.state_dir = state_save_location / "sluarun";
     return settings;
+}
+
+fs::path last_state_dir(const Settings& settings, const fs::path& state_save_location) {
+    std::error_code no_link;
+    const fs::path recorded = fs::read_symlink(state_save_location / link_name, no_link);
+    if (!no_link)
+        return recorded;
+    // A release that kept no link may have used either.
+    const fs::path usual = for_controller({}, state_save_location).state_dir;
+    return settings.state_dir.empty() || fs::exists(usual, no_link) ? usual : settings.state_dir;
+}
+
+Result<> record_state_dir(const fs::path& state_dir, const fs::path& state_save_location) {
+    if (state_dir.empty() || state_dir == last_state_dir({}, state_save_location))
+        return {};
+    const fs::path link = state_save_location / link_name;
+    const fs::path draft = link.string() + ".new";
+    std::error_code error;
+    fs::remove(draft, error);
+    fs::create_symlink(state_dir, draft, error);
+    if (!error)
+        fs::rename(draft, link, error);
+    if (error)
+        return Error{formatted("cannot make the link {}: {}", link.string(), error.message())};
+    return {};
 }
 
 Settings for_step(Settings settings) {

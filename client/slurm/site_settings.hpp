@@ -19,6 +19,14 @@ struct SiteSettings {
 SiteSettings find_settings(const std::vector<std::filesystem::path>& folders);
 
 Settings for_controller(Settings settings, const std::filesystem::path& state_save_location);
+
+// The controller's runs are where its last supervisor kept them, whatever the settings say now. A
+// link in StateSaveLocation records that, unless it has always been the default place.
+std::filesystem::path last_state_dir(const Settings& settings,
+                                     const std::filesystem::path& state_save_location);
+Result<> record_state_dir(const std::filesystem::path& state_dir,
+                          const std::filesystem::path& state_save_location);
+
 Settings for_step(Settings settings);
 
 } // namespace sluarun::slurm

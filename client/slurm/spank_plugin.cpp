@@ -108,7 +108,7 @@ extern const unsigned int spank_plugin_version = 1;
 
 int slurm_spank_init(spank_t spank, int, char**) {
     if (::spank_context() == S_CTX_SLURMD) {
-        forget_all_jobs(SlurmConfig::current());
+        keep_forgetting_jobs(SlurmConfig::current());
         keep_good_script(SlurmConfig::current());
     } else if (::spank_context() == S_CTX_REMOTE) {
         note(spank, begin_step(spank));

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdio>
 
 namespace sluarun::forkserver {
 namespace {
@@ -107,6 +108,7 @@ private:
         if (task.script)
             interpreter_.compile(task.script->path, task.script->text);
         Outcome outcome = interpreter_.call(task.invocation, task.context);
+        end_if_fork(outcome);
         if (task.last || outcome.ending == Ending::load_failed || outcome.out_of_memory) {
             interpreter_.close();
             exit(std::move(outcome));
@@ -115,8 +117,24 @@ private:
         send(Finished{std::move(outcome), Finished::Next::stays});
     }
 
+    /// A script may fork. The channel is not for the copy, whose words would pass for the call's.
+    bool is_fork() const { return ::getpid() != pid_; }
+
+    void end_if_fork(const Outcome& outcome) override {
+        if (!is_fork())
+            return;
+        const bool raised =
+            outcome.ending == Ending::error || outcome.ending == Ending::load_failed;
+        if (raised)
+            log(LogLevel::error, outcome.message);
+        std::fflush(nullptr);
+        ::_exit(outcome.ending == Ending::exited ? outcome.code.value_or(EXIT_FAILURE)
+                                                 : int{raised});
+    }
+
     [[noreturn]] void exit(Outcome outcome) override {
         using Next = Finished::Next;
+        end_if_fork(outcome);
         const bool alone = !has_descendants();
         send(
             Finished{std::move(outcome), alone ? Next::exits_alone : Next::exits_leaving_programs});
@@ -127,6 +145,10 @@ private:
     }
 
     void log(LogLevel level, std::string_view text) override {
+        if (is_fork()) {
+            write_all(STDERR_FILENO, std::string(text) + '\n');
+            return;
+        }
         do {
             const std::string_view piece = text.substr(0, 16 * kibibyte);
             text.remove_prefix(piece.size());
@@ -134,13 +156,17 @@ private:
         } while (!text.empty());
     }
 
-    void observe(std::string_view json) override { send(Observation{std::string(json)}); }
+    void observe(std::string_view json) override {
+        if (!is_fork())
+            send(Observation{std::string(json)});
+    }
 
     void send(const Report& report) const { require(write_all(channel_.get(), encode(report))); }
 
     const Configure& configuration_;
     lua::Interpreter& interpreter_;
     bool spare_;
+    const pid_t pid_ = ::getpid();
     Descriptor channel_;
     FrameReader frames_{max_task_bytes};
 };

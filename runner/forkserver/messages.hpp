@@ -40,7 +40,12 @@ struct Spawn {
 struct Stop {
     ChildId child = 0;
 };
-using Order = std::variant<Configure, Preload, Spawn, Stop>;
+/// For a child whose end is to be reported whatever its status.
+struct Await {
+    ChildId child = 0;
+};
+struct Ping {};
+using Order = std::variant<Configure, Preload, Spawn, Stop, Await, Ping>;
 
 // And back.
 
@@ -53,7 +58,8 @@ struct SpawnFailed {
     ChildId child = 0;
     std::int32_t error_number = 0;
 };
-using News = std::variant<Ready, SpawnFailed, Swept>;
+struct Pong {};
+using News = std::variant<Ready, SpawnFailed, Swept, Pong>;
 
 // Frames on a child's channel.
 
@@ -87,7 +93,8 @@ struct Finished {
 };
 using Report = std::variant<LogPiece, Finished, Observation>;
 
-inline constexpr std::size_t max_task_bytes = max_script_bytes + 2 * max_message_bytes;
+// A teardown's job is made of two requests' fields.
+inline constexpr std::size_t max_task_bytes = max_script_bytes + 2 * max_frame_bytes;
 
 // Packets need no frame header, so theirs have none.
 std::string encode(const Order& order);

@@ -8,7 +8,6 @@ namespace sluarun::jobfile {
 namespace {
 
 // So many fit in one request.
-constexpr std::size_t max_listed_jobs = 500'000;
 
 bool says_no_jobs(std::string_view text) {
     return trimmed(first_line(text)) == "No jobs in the system";
@@ -103,8 +102,8 @@ Result<std::vector<ListedJob>> read_job_list(std::string_view content) {
     std::vector<ListedJob> jobs;
     const auto walked = visit_jobs(
         content, Purpose::listing, [&](std::uint32_t id, const ReadJob& read) -> Result<> {
-            if (jobs.size() == max_listed_jobs)
-                return Error{formatted("it has more than the limit of {} jobs", max_listed_jobs)};
+            if (const auto fits = check_list_size(jobs.size() + 1); !fits)
+                return fits.error();
             const auto job = read();
             if (!job)
                 return job.error();

@@ -87,4 +87,25 @@ Outcome list_definitions(lua_State* state, int script) {
             .value = definitions->as<Dictionary>() ? std::move(*definitions) : Dictionary()};
 }
 
+std::vector<std::string> defined_functions(lua_State* state, ScriptKind kind) {
+    const int top = lua_gettop(state);
+    const auto functions = functions_of(kind);
+    const bool looked = protect(state, [=] {
+        lua_pushglobaltable(state);
+        luaL_checkstack(state, static_cast<int>(functions.size()) + 2, nullptr);
+        for (const ScriptFunction& function : functions) {
+            lua_pushlstring(state, function.name.data(), function.name.size());
+            lua_rawget(state, 1);
+            lua_pushboolean(state, is_callable(state));
+            lua_remove(state, -2);
+        }
+    });
+    std::vector<std::string> defined;
+    for (int index = top + 2; const ScriptFunction& function : functions)
+        if (looked && lua_toboolean(state, index++))
+            defined.emplace_back(function.name);
+    lua_settop(state, top);
+    return defined;
+}
+
 } // namespace sluarun::lua

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/outcome.hpp"
+#include "protocol/script_kind.hpp"
 
 #include <lua.hpp>
 
@@ -16,5 +17,8 @@ bool is_callable(lua_State* state);
 /// Its value is a dictionary from each name to the line of its definition, or 0 if that is not in
 /// the chunk at the index `script`.
 Outcome list_definitions(lua_State* state, int script);
+
+/// Which of the kind's functions are defined now. Runs no script code.
+std::vector<std::string> defined_functions(lua_State* state, ScriptKind kind);
 
 } // namespace sluarun::lua

@@ -43,7 +43,7 @@ int add_traceback(lua_State* state) {
     lua_settop(state, 1);
     push_error_text(state);
     const std::string_view text = *read_string(state, -1);
-    const std::string_view kept = text.substr(0, max_error_bytes - traceback_room);
+    const std::string_view kept = cut_to(text, max_error_bytes - traceback_room);
     push_missing_place(state, text);
     push_text(state, kept);
     lua_pushstring(state, kept.size() < text.size() ? "...\n" : "\n");
@@ -54,7 +54,7 @@ int add_traceback(lua_State* state) {
 
 Outcome take_failure(lua_State* state, Ending ending) {
     const std::string_view text = read_string(state, -1).value_or(unknown_error);
-    Outcome outcome = Outcome::of(ending, std::string(text.substr(0, max_error_bytes)));
+    Outcome outcome = Outcome::of(ending, std::string(cut_to(text, max_error_bytes)));
 
     // The text, unlike the status, survives a script that catches the error and raises it again.
     const Allocator& allocator = Machine::of(state).allocator();

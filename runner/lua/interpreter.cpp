@@ -152,11 +152,15 @@ std::optional<Outcome> Interpreter::State::load(const Invocation& invocation,
         return std::nullopt;
 
     lua_pushvalue(state, top_level);
+    machine.is_loading = true;
     if (lua_pcall(state, 0, 1, message_handler) != LUA_OK)
         load_failure = take_failure(state, Ending::load_failed);
     else if (const int code = read_code(state, -1).value_or(0); code != 0)
         load_failure =
             Outcome::of(Ending::load_failed, formatted("{}: returned {} on load", path, code));
+    machine.is_loading = false;
+    if (Process* process = machine.process())
+        process->end_if_fork(load_failure.value_or(Outcome()));
     lua_settop(state, top_level);
     if (context.harness && !load_failure)
         tell_harness(state, "loaded");
@@ -225,9 +229,11 @@ Outcome Interpreter::call(const Invocation& invocation, const HostContext& conte
 
     FinishedCall finished{.state = state, .function = invocation.function};
     const bool harnessed = context.harness.has_value();
+    auto defined = failure ? std::vector<std::string>() : defined_functions(state, invocation.kind);
     Outcome outcome =
         failure ? std::move(*failure) : call_function(invocation, finished, harnessed);
     kind_of(invocation.kind).read_results(finished, outcome);
+    outcome.defined = std::move(defined);
     if (harnessed && finished.arguments != 0)
         tell_harness(state, finished.results != 0 ? "returned" : "raised", finished.results,
                      finished.results != 0 ? results_kept : 0);

@@ -17,6 +17,9 @@ public:
     /// Passes on what a harness has seen, at once, since the call may yet be killed.
     virtual void observe(std::string_view /*json*/) {}
 
+    /// Ends a process that the script has forked as the `lua` program would, and reports nothing.
+    virtual void end_if_fork(const Outcome& /*outcome*/) {}
+
     /// The script called os.exit. Reports `outcome` and ends the process.
     [[noreturn]] virtual void exit(Outcome outcome) = 0;
 

@@ -11,6 +11,12 @@ namespace {
                         bool closes_state) noexcept {
     Outcome outcome = Outcome::of(Ending::exited, formatted("{}called os.exit({})", place, status));
     outcome.code = static_cast<std::uint8_t>(status);
+    machine.process()->end_if_fork(outcome);
+    // The status must not pass for that of a function which has not begun.
+    if (machine.is_loading) {
+        outcome.code.reset();
+        outcome.message += " while loading";
+    }
     if (closes_state)
         machine.run_finalizers();
     std::fflush(nullptr);

@@ -28,7 +28,7 @@ void notice(const FinishedCall& call, std::string_view text) {
 void read_reason(const FinishedCall& call, Outcome& outcome) {
     const auto reason = read_string(call.state, second_result(call));
     if (reason && outcome.code != slurm_success)
-        outcome.message = reason->substr(0, max_error_bytes);
+        outcome.message = cut_to(*reason, max_error_bytes);
 }
 
 Result<std::string> encode_jobinfo(const FinishedCall& call) {

@@ -37,6 +37,10 @@ void await_signal(asio::signal_set& signals, Callback callback) {
 
 } // namespace
 
+Clock::time_point Clock::now() {
+    return steady_clock::now();
+}
+
 struct Loop::State {
     asio::io_context context{1};
     std::list<asio::signal_set> signals;

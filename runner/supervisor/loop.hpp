@@ -12,8 +12,16 @@
 
 namespace sluarun {
 
-using Clock = std::chrono::steady_clock;
+/// The steady clock. The model test links a simulation in place of loop.cpp, time included.
+struct Clock : std::chrono::steady_clock {
+    static time_point now();
+};
+
 using Callback = std::function<void()>;
+
+/// What should take a moment has stalled after this long: calls go on without it where they can,
+/// and `status` names it.
+inline constexpr Duration stall_after = std::chrono::seconds(1);
 
 class Loop {
 public:

@@ -3,6 +3,7 @@
 #include "protocol/text.hpp"
 #include "runner/supervisor/calls/script_file.hpp"
 #include "runner/supervisor/hosts/listener.hpp"
+#include "runner/supervisor/journal/ownership.hpp"
 #include "runner/system/process_tree.hpp"
 
 #include <fcntl.h>
@@ -39,8 +40,8 @@ Result<> open_log(const Startup& startup, Premises& premises) {
     return {};
 }
 
-Result<> open_journal(Premises& premises) {
-    auto file = JournalFile::open(premises.state_folder->journal_path());
+Result<> open_journal(const fs::path& folder, Premises& premises) {
+    auto file = JournalFile::open(StateFolder::journal_in(folder));
     if (!file)
         return file.error();
     auto content = (*file)->load();
@@ -78,9 +79,13 @@ std::variant<Premises, reply::Refused> acquire_premises(const Startup& startup) 
                                       printable(settings.state_dir.native()),
                                   true};
         if (folder)
-            premises.state_folder = std::move(*folder);
-        step = folder ? open_journal(premises) : folder.error();
+            premises.state_folder = std::make_shared<StateFolder>(std::move(**folder));
+        step = folder ? open_journal(settings.state_dir, premises) : folder.error();
     }
+    if (step && premises.journal && startup.shares_state_dir)
+        premises.journal->check_ownership = [folder = premises.state_folder] {
+            end_if_taken_over(*folder);
+        };
     if (step && !startup.is_private)
         step = check_script(settings, premises.kept);
     if (const fs::path socket = listening_socket(settings); step && !socket.empty()) {

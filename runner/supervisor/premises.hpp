@@ -23,7 +23,7 @@ struct Startup {
 struct Premises {
     ForkServerOrigin fork_server;
     std::unique_ptr<LogWriter> log_writer;
-    std::optional<StateFolder> state_folder;
+    std::shared_ptr<const StateFolder> state_folder;
     std::unique_ptr<JournalFile> journal;
     JournalContent kept;
     Result<Descriptor> listening; // A private supervisor serves its host even if this failed.

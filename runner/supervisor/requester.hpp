@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runner/supervisor/calls/audience.hpp"
+#include "runner/supervisor/loop.hpp"
 
 #include <functional>
 #include <memory>
@@ -16,8 +17,18 @@ public:
     /// Called exactly once.
     virtual void answer(Reply::Body body) = 0;
 
+    /// The copy keeps it alive while it is answered.
+    // NOLINTNEXTLINE(performance-unnecessary-value-param)
+    static void cancel(std::shared_ptr<Requester> requester) {
+        if (const auto on_cancel = std::exchange(requester->on_cancel, nullptr))
+            on_cancel();
+    }
+
     /// Tells requests of different connections apart.
     std::uint64_t origin = 0;
+
+    /// Never later than its arrival.
+    RequestTime made_at = Clock::now().time_since_epoch();
 
     /// Set by whoever works on the request.
     std::function<void()> on_cancel;

@@ -8,8 +8,18 @@
 #include <csignal>
 
 namespace sluarun {
+namespace {
 
 using namespace std::chrono_literals;
+
+/// Such a request may have lain in the socket until its sender was told that it failed, and left.
+bool begins_something(const Request::Body& body) {
+    return std::holds_alternative<request::StartJob>(body) || std::holds_alternative<Call>(body) ||
+           std::holds_alternative<request::Forget>(body) ||
+           std::holds_alternative<request::Reconcile>(body);
+}
+
+} // namespace
 
 Supervisor::Supervisor(const Startup& startup, Premises premises, Descriptor host)
     : settings_(startup.settings),
@@ -17,23 +27,29 @@ Supervisor::Supervisor(const Startup& startup, Premises premises, Descriptor hos
            startup.is_private && settings_.log_file.empty() ? Log::Reader::host
                                                             : Log::Reader::person),
       state_folder_(std::move(premises.state_folder)),
-      journal_(loop_, log_, std::move(premises.journal),
-               startup.shares_state_dir && state_folder_ ? &*state_folder_ : nullptr),
-      dispatcher_(loop_, settings_, log_, std::move(premises.fork_server)),
-      script_(dispatcher_, log_, journal_, settings_.script, premises.kept.scripts),
+      journal_(loop_, log_, std::move(premises.journal)),
+      children_(loop_, settings_, log_, std::move(premises.fork_server)),
+      dispatcher_(loop_, settings_, log_, children_),
+      script_(loop_, settings_, dispatcher_, log_, journal_, premises.kept.scripts),
       driver_(loop_, settings_, log_, journal_, dispatcher_, script_),
-      desk_(settings_, log_, driver_),
+      desk_(settings_, log_, journal_, driver_),
       hosts_(loop_, settings_, log_,
              {std::bind_front(&Supervisor::route, this), std::bind_front(&Supervisor::left, this)}),
       reconciler_(loop_, settings_, log_, script_, driver_, desk_, hosts_),
+      carry_over_(loop_, log_, journal_, settings_.state_dir,
+                  std::bind_front(&RunDesk::take_on, &desk_)),
       unrecovered_(std::move(premises.kept.runs)), timer_(loop_) {
     if (!startup.last_good_script.empty())
         script_.keep_in(startup.last_good_script);
-    dispatcher_.may_start_calls = [this] { return journal_.is_surely_ours(); };
-    journal_.on_sure_again = [this] { dispatcher_.advance(); };
+    if (startup.shares_state_dir && state_folder_)
+        ownership_.emplace(loop_, state_folder_, [this] { dispatcher_.advance(); });
+    dispatcher_.obstacle = [this] { return obstacle(); };
     dispatcher_.on_ended = std::bind_front(&FailureArchive::keep_if_failed, &failures_);
     driver_.on_change = std::bind_front(&Hosts::broadcast, &hosts_);
-    script_.on_change = [this](const ScriptFacts& facts) { hosts_.broadcast(facts); };
+    script_.on_change = [this](const ScriptPointer& script) {
+        children_.link().preload(script);
+        hosts_.broadcast(script->facts);
+    };
     loop_.on_signal(SIGTERM, [this] { stop(); });
     loop_.on_signal(SIGINT, [this] { stop(); });
     loop_.on_signal(SIGHUP, [this] { log_.reopen(); });
@@ -68,26 +84,51 @@ void Supervisor::begin() {
             hosts_.broadcast(script_.facts());
         });
     for (StoredRun& run : std::exchange(unrecovered_, {}))
-        desk_.recover(std::move(run));
+        if (!driver_.job_of(run.summary.sluid))
+            desk_.recover(std::move(run));
 }
 
 /// A teardown must not overlap what is left of its own setup under the last supervisor.
 void Supervisor::open_when_unlocked() {
     if (!state_folder_)
-        return dispatcher_.open({});
+        return open({});
     const bool overdue = Clock::now() - started_ > settings_.timeout + settings_.kill_wait;
     if (overdue)
         log_.note(LogLevel::error, "programs that an earlier supervisor started are still running "
                                    "after timeout and kill-wait; going on without their end");
-    auto lock = state_folder_->take_calls_lock(overdue);
-    if (!lock)
-        log_.note(LogLevel::error, lock.error().message);
-    if (lock && *lock)
-        dispatcher_.open(std::move(*lock));
-    else if (overdue)
-        dispatcher_.open({});
-    else
-        timer_.start(lock ? 5ms : 1s, [this] { open_when_unlocked(); });
+    const auto tried = [this, overdue](const std::shared_ptr<Result<Descriptor>>& lock) {
+        if (!*lock)
+            log_.note(LogLevel::error, lock->error().message);
+        if (*lock && **lock)
+            open(std::move(**lock));
+        else if (overdue)
+            open({});
+        else if (!is_open_ && !stopping_)
+            timer_.start(*lock ? 5ms : 1s, [this] { open_when_unlocked(); });
+    };
+    locker_.run([folder = state_folder_, overdue, tried] {
+        return std::bind_front(
+            tried, std::make_shared<Result<Descriptor>>(folder->take_calls_lock(overdue)));
+    });
+    // In case the file system hangs.
+    timer_.start(
+        std::max(started_ + settings_.timeout + settings_.kill_wait - Clock::now(), stall_after),
+        [this] { open({}); });
+}
+
+void Supervisor::open(Descriptor calls_lock) {
+    if (stopping_ || std::exchange(is_open_, true))
+        return;
+    children_.link().start(std::move(calls_lock));
+    dispatcher_.advance();
+}
+
+std::string_view Supervisor::obstacle() const {
+    if (!is_open_)
+        return "programs that an earlier supervisor started were still running";
+    if (ownership_ && ownership_->is_in_doubt())
+        return "another controller may have taken the state-dir over";
+    return {};
 }
 
 /// To the runs a stop is the same as a crash, so there is one way to recover, and it is in use.
@@ -96,7 +137,7 @@ void Supervisor::stop() {
         return;
     listener_.reset();
     hosts_.disconnect_all();
-    dispatcher_.fork_server().shut_down([this] { loop_.stop(); });
+    children_.link().shut_down([this] { loop_.stop(); });
     timer_.start(2 * settings_.kill_wait + 1s, [this] { loop_.stop(); });
 }
 
@@ -114,7 +155,9 @@ void Supervisor::route(Session& session, Request request) {
     if (!std::holds_alternative<request::Adopt>(request.body))
         begin();
 
-    const auto requester = [&] { return session.open_request(request.id, request.watched); };
+    if (begins_something(request.body) && session.has_hung_up())
+        return;
+    const auto requester = [&] { return session.open_request(request); };
     std::visit(
         Overloaded{
             [&](request::Hello& hello) { greet(session, std::move(hello)); },
@@ -128,7 +171,8 @@ void Supervisor::route(Session& session, Request request) {
                                   [asker](Inspection found) { asker->answer(std::move(found)); });
             },
             [&](request::GetStatus& status) { report(status.page, requester()); },
-            [&](request::Forget& run) { desk_.forget(run.sluid, requester()); },
+            [&](request::Forget& run) { desk_.forget(run, requester()); },
+            [&](request::Withdraw& start) { desk_.withdraw(start, requester()); },
             [&](request::Reconcile& search) { reconciler_.search(std::move(search), requester()); },
             [&](request::Cancel&) { session.cancel(request.id); },
             [&](request::EndResident& end) {
@@ -145,7 +189,18 @@ void Supervisor::route(Session& session, Request request) {
 }
 
 void Supervisor::greet(Session& session, request::Hello hello) {
+    if (hello.earlier_state_dir.empty())
+        return welcome(session, std::move(hello));
+    carry_over_.from(hello.earlier_state_dir,
+                     [this, hello, weak = session.weak_from_this()](const auto& refusal) {
+                         if (const auto waiting = weak.lock())
+                             refusal ? waiting->send(*refusal) : welcome(*waiting, hello);
+                     });
+}
+
+void Supervisor::welcome(Session& session, request::Hello hello) {
     session.hello = std::move(hello);
+    session.send(reply::RunsFollow{});
     if (session.hello.mirrors_runs) {
         for (const auto& [serial, run] : driver_.all())
             if (run.announced)
@@ -153,7 +208,8 @@ void Supervisor::greet(Session& session, request::Hello hello) {
         if (script_known_)
             session.send(script_.facts());
     }
-    session.send(reply::Welcome{journal_.durable()});
+    std::error_code ignored;
+    session.send(reply::Welcome{journal_.durable() ? absolute(settings_.state_dir, ignored) : ""});
     if (session.hello.supplies_jobs)
         reconciler_.schedule();
 }
@@ -162,7 +218,8 @@ ScriptSource& Supervisor::source_of(const std::string& path, ScriptKind kind) {
     if (path.empty() && kind == ScriptKind::switch_script)
         return script_.source();
     const std::string file = path.empty() ? settings_.script.string() : path;
-    return other_scripts_.try_emplace({file, kind}, dispatcher_, log_, file, kind).first->second;
+    return other_scripts_.try_emplace({file, kind}, loop_, settings_, dispatcher_, log_, file, kind)
+        .first->second;
 }
 
 void Supervisor::submit(Session& session, Call call, const RequesterPointer& requester) {
@@ -173,25 +230,27 @@ void Supervisor::submit(Session& session, Call call, const RequesterPointer& req
             session.residents.erase(names);
     }
     ScriptSource& source = source_of(call.script, call.invocation.kind);
+    const auto deadline = Clock::time_point(requester->made_at) + settings_.queue_timeout;
     const bool expires = !call.urgent;
     const CallId id = source.submit(
         {.call = std::move(call),
          .audience = requester,
-         .expires = expires,
+         .deadline = expires ? std::optional(deadline) : std::nullopt,
          .done = [requester](Outcome outcome) { requester->answer(std::move(outcome)); }});
-    requester->on_cancel = [this, id] { dispatcher_.end(id, Ending::cancelled, "cancelled"); };
+    requester->on_cancel = [this, id] { dispatcher_.cancel(id); };
 }
 
 void Supervisor::adopt(const request::Adopt& run) {
     auto frame = pack_jobinfo_frame(run.jobinfo);
-    if (!frame || run.job.sluid() == Sluid::none || driver_.job_of(run.job.sluid()))
+    if (!frame || run.job.sluid() == Sluid::none)
         return;
     StoredRun stored = make_stored_run(run.job);
     stored.summary.state = run.state;
+    stored.summary.setup_raised = run.setup_raised;
+    stored.script_had_teardown = run.script_had_teardown;
     stored.jobinfo_frame = std::move(*frame);
-    journal_.put(stored);
     if (begun_)
-        desk_.recover(std::move(stored));
+        desk_.take_on(std::move(stored));
     else
         unrecovered_.push_back(std::move(stored));
 }
@@ -200,7 +259,7 @@ void Supervisor::adopt(const request::Adopt& run) {
 void Supervisor::report(RunSerial page, const RequesterPointer& requester) {
     const auto patience = std::make_shared<Timer>(loop_);
     const auto send = [this, page, requester] { send_status(page, *requester); };
-    patience->start(1s, send);
+    patience->start(2 * stall_after, send);
     script_.source().refresh([patience, send] {
         if (patience->pending())
             send();
@@ -221,6 +280,13 @@ void Supervisor::send_status(RunSerial page, Requester& requester) {
                   .journal_problem = journal_.problem(),
                   .dropped_log_records = log_.dropped(),
                   .failed_calls = failures_.list()};
+        script_.source().report_stalls(status);
+        for (const auto& [name, source] : other_scripts_)
+            source.report_stalls(status);
+        if (ownership_ && ownership_->has_stalled())
+            status.stalls.emplace_back("reading the state-dir hangs");
+        if (log_.has_stalled())
+            status.stalls.emplace_back("a write to the log hangs");
         dispatcher_.report(status);
     }
     answer.next_page = desk_.list(page, status.runs);

@@ -1,8 +1,11 @@
 // Joins the parts of a supervisor, routes each request to one of them, and starts and stops them.
 #pragma once
 
+#include "runner/supervisor/calls/child_pool.hpp"
 #include "runner/supervisor/hosts/hosts.hpp"
 #include "runner/supervisor/hosts/listener.hpp"
+#include "runner/supervisor/journal/carry_over.hpp"
+#include "runner/supervisor/journal/ownership.hpp"
 #include "runner/supervisor/premises.hpp"
 #include "runner/supervisor/replay/failure_archive.hpp"
 
@@ -19,10 +22,13 @@ public:
 private:
     void begin();
     void open_when_unlocked();
+    void open(Descriptor calls_lock);
+    std::string_view obstacle() const;
     void stop();
 
     void route(Session& session, Request request);
     void greet(Session& session, request::Hello hello);
+    void welcome(Session& session, request::Hello hello);
     void submit(Session& session, Call call, const RequesterPointer& requester);
     void adopt(const request::Adopt& run);
     void report(RunSerial page, const RequesterPointer& requester);
@@ -34,9 +40,11 @@ private:
     const Clock::time_point started_ = Clock::now();
     Loop loop_;
     Log log_;
-    std::optional<StateFolder> state_folder_;
+    std::shared_ptr<const StateFolder> state_folder_;
+    std::optional<Ownership> ownership_; // Of a folder that is shared.
     Journal journal_;
-    FailureArchive failures_{settings_.state_dir};
+    FailureArchive failures_{loop_, settings_.state_dir};
+    ChildPool children_;
     Dispatcher dispatcher_;
     SiteScript script_;
     std::map<std::pair<std::string, ScriptKind>, ScriptSource> other_scripts_;
@@ -44,14 +52,17 @@ private:
     RunDesk desk_;
     Hosts hosts_;
     Reconciler reconciler_;
+    CarryOver carry_over_;
     std::optional<Listener> listener_;
 
     std::uint64_t host_ = 0;
     std::vector<StoredRun> unrecovered_;
     bool begun_ = false;
     bool script_known_ = false;
+    bool is_open_ = false; // For calls.
     bool stopping_ = false;
     Timer timer_;
+    Worker locker_{loop_};
 };
 
 } // namespace sluarun

@@ -73,8 +73,8 @@ TEST_F(Api, AFailedSetupSaysWhyAndWhetherATeardownIsOwed) {
         if (const Asked& end = host.complete({id}); end.ticket != 0)
             end.answer();
     }
-    EXPECT_THAT(calls(), ElementsAre("setup 1", "setup 2", "setup 3", "teardown 3 nil", "setup 4",
-                                     "teardown 4 nil"));
+    EXPECT_THAT(calls(), ElementsAre("setup 1", "setup 2", "teardown 2 nil", "setup 3",
+                                     "teardown 3 nil", "setup 4", "teardown 4 nil"));
 }
 
 TEST_F(Api, ABlockingScriptHoldsNodesAndAFailedTeardownDrainsUntilItIsRepeated) {

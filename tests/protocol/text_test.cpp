@@ -76,9 +76,24 @@ TEST(Hostlist, ExpandsAsInSlurm) {
 }
 
 TEST(Hostlist, OneBadItemFailsTheWhole) {
-    for (const std::string item : {"n[3-1]", "n[1-", "n[]", "n[1,]", "n[a-b]", "n[-1]",
-                                   "n[0-65536]", "n[[1]]", "n[99999999999999999999]"})
+    for (const std::string item :
+         {"n[3-1]", "n[1-", "n[]", "n[1,]", "n[a-b]", "n[-1]", "n[[1]]", "n[99999999999999999999]"})
         EXPECT_THAT(refusal(expand_hostlist("ok," + item)), StartsWith("invalid hostlist")) << item;
+}
+
+TEST(Hostlist, OneRangeMayHoldAllTheHostsThatAreAllowed) {
+    EXPECT_EQ(*count_hosts("n[1-1048576]"), 1048576);
+    for (const char* list : {"n[0-1048576]", "n[0-18446744073709551615]"})
+        EXPECT_THAT(refusal(count_hosts(list)), ::testing::HasSubstr("limit of 1048576 hosts"));
+}
+
+TEST(Text, ACutFallsBetweenCharacters) {
+    const std::string text = "a\u00e9\u20ac\U0001F600";
+    std::vector<std::size_t> sizes;
+    for (std::size_t bytes = 0; bytes <= text.size() + 1; ++bytes)
+        sizes.push_back(cut_to(text, bytes).size());
+    EXPECT_THAT(sizes, ::testing::ElementsAre(0, 1, 1, 3, 3, 3, 6, 6, 6, 6, 10, 10));
+    EXPECT_EQ(cut_to("\x80\x80\x80", 2), "\x80\x80");
 }
 
 TEST(Hostlist, ANamesLengthIsThatOfItsLongestNumber) {

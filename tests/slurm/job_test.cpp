@@ -58,7 +58,7 @@ TEST_F(Jobs, WhoseSetupFailsAreCancelledOrRequeued) {
         std::string network, calls, logged;
     } cases[] = {
         {"setup=fail", "setup", "returned -1"},
-        {"setup=raise", "setup", "the fabric said no"},
+        {"setup=raise", "setup teardown(nil)", "the fabric said no"},
         {"setup=hang", "setup teardown(nil)", "timed out"},
         {"setup=crash", "setup teardown(nil)", "exit"},
         {"unpackable", "setup teardown(nil)", "jobinfo"},

@@ -208,6 +208,35 @@ TEST_F(Upsets, ARestartWithBadSettingsRunsPlainJobsAndLeaksNothingOnceTheyAreMen
     EXPECT_EQ(as_owner("srun --network=a true").status, 0);
 }
 
+TEST_F(Upsets, OpenRunsFollowTheControllerToAServiceAndBack) {
+    start({});
+    running = submit_lasting("--network=a -w n1");
+    ending = submit_lasting("--network=a -w n2");
+    ASSERT_BECOMES(output_of(running) + output_of(ending), "started\nstarted\n");
+    stop_controller(Controller::primary, SIGTERM);
+    scratch.write("etc/sluarun.conf", formatted("socket = {}\n", scratch.path("run/socket")));
+    Program service(command(
+        "slurm", "exec sluarun serve --config ../etc/sluarun.conf --state-dir ../run/service"));
+    start_controller(Controller::primary);
+    end_job(ending);
+    ASSERT_BECOMES(calls_for(ending) + ", " + open_runs(), "setup teardown, up");
+
+    stop_controller(Controller::primary, SIGTERM);
+    service.signal(SIGTERM);
+    service.wait();
+    scratch.write("etc/sluarun.conf", "");
+    start_controller(Controller::primary);
+    end_job(running);
+    ASSERT_TRUE(comes_to_rest());
+    EXPECT_EQ(calls_for(running), "setup teardown");
+}
+
+TEST_F(Upsets, ANodeRemovesItsCopyOfAJobThatGotNoEpilog) {
+    start({});
+    as_admin("touch ../spool/n1/sluarun.n1.8 && touch -d '-6 minutes' ../spool/n1/sluarun.n1.7");
+    ASSERT_BECOMES(as_admin("cd ../spool/n1 && echo sluarun.*"), "sluarun.n1.8\n");
+}
+
 TEST_F(Upsets, ABackupsTakeoverAndHandBackLeakNothing) {
     Site with_backup = site;
     with_backup.has_backup = true;

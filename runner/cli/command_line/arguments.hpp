@@ -51,6 +51,7 @@ struct Arguments {
     bool live = false;
     bool all = false;
     bool apply = false;
+    bool force = false;
     bool check = false;
 };
 

@@ -208,7 +208,10 @@ constexpr std::array<Command, 12> commands{{
          takes.flag("--all", &Arguments::all, "Every teardown that failed or waits").service();
      }},
     {"forget", "Drop a run without tearing it down", finds_supervisor, command::forget,
-     [](Grammar& takes) { takes.subject("RUN", run_meaning).service(); }},
+     [](Grammar& takes) {
+         takes.subject("RUN", run_meaning);
+         takes.flag("--force", &Arguments::force, "Even if its job may be running").service();
+     }},
     {"reconcile", "Look for what finished jobs have left set up", finds_supervisor,
      command::reconcile,
      [](Grammar& takes) {

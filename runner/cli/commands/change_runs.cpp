@@ -183,7 +183,7 @@ Result<Report> command::forget(const Arguments& arguments, const Console& consol
     const auto service = reach_service(arguments);
     const auto status = service ? service->client->status() : service.error();
     const auto run = status ? find_run(*status, arguments.subject) : status.error();
-    const auto forgotten = run ? service->client->forget(run->sluid) : run.error();
+    const auto forgotten = run ? service->client->forget(run->sluid, arguments.force) : run.error();
     if (!forgotten)
         return forgotten.error();
     console.prose(formatted("Forgot {}. Nothing was torn down.", name_of(run->job_id, run->sluid)));

@@ -21,6 +21,7 @@ std::vector<std::string> problems_of(const Status& status) {
         problems.push_back(formatted("no usable script: {}", script_problem));
     if (!status.journal_problem.empty())
         problems.push_back("setups are refused: " + status.journal_problem);
+    std::ranges::copy(status.stalls, std::back_inserter(problems));
     if (const std::size_t failed = failed_teardowns(status); failed > 0)
         problems.push_back(counted(failed, "teardown") + " failed");
     if (status.script_usable && !script_problem.empty())

@@ -58,7 +58,7 @@ SetupVerdict Trial::set_up(const JobRecord& job, std::string_view what, bool may
     SetupVerdict verdict = judge_setup(outcome);
     if (!verdict.succeeded)
         verdict.jobinfo.reset();
-    if (verdict.jobinfo || verdict.teardown_needed)
+    if (verdict.jobinfo || verdict.teardown_needed || outcome.ending == Ending::error)
         owe(job, verdict.jobinfo);
     if (!verdict.succeeded && !may_fail)
         fail(formatted("{} failed: {}", what, describe(outcome)));

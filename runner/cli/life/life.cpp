@@ -48,7 +48,7 @@ void Life::set_up() {
         record_if_unseen(calls_before, function::job_start,
                          Outcome::of(result.ending, result.message));
     story_.job_failed |= !succeeded;
-    story_.teardown_owed |= result.teardown_needed || (succeeded && result.jobinfo);
+    story_.teardown_owed |= result.is_owed_teardown();
 }
 
 void Life::run_step() {
@@ -92,7 +92,8 @@ void Life::tear_down() {
         record_if_unseen(calls_before, function::job_complete,
                          Outcome::of(Ending::not_run, result.message));
     const auto facts = client_.script_facts();
-    story_.nodes_held = facts && facts->affirms(function::block_job_complete);
+    story_.nodes_held = !(story_.setup && story_.setup->has_raised()) && facts &&
+                        facts->affirms(function::block_job_complete);
     story_.cleanup_failed |= failed;
     story_.drained |= result.drain;
     story_.teardown_owed = failed;

@@ -29,7 +29,7 @@ std::vector<Warning> warnings_of_ending(const CallStory& call, const Settings& s
     if (call.function == switch_function::job_start && outcome.ending == Ending::error &&
         !outcome.out_of_memory)
         warn("setup-error", source.place_in(outcome.message),
-             "The setup raised an error, and nothing will tear down what it did.",
+             "The setup raised an error. sluarun tears it down, but Slurm's own plugin would not.",
              "Catch it with pcall, undo the work, and return slurm.ERROR.");
     if (ended_by_itself && outcome.elapsed > settings.timeout / 2)
         warn("slow-call", function,

@@ -47,6 +47,7 @@ void Child::call(forkserver::Task task, const Script& script, Handlers handlers)
         task.script = script.source;
     handlers_ = std::move(handlers);
     state_ = State::calling;
+    is_last_call_ = task.last;
     output_bytes_ = 0;
     began_ = Clock::now();
     task_.add(encode(task));
@@ -119,7 +120,10 @@ void Child::channel_closed(bool task_unread) {
     channel_open_ = false;
     if (state_ == State::calling && task_unread)
         outcome_ = Outcome::of(Ending::not_run, "the child died before the call reached it");
-    if (state_ == State::idle || state_ == State::calling) {
+    if (state_ == State::calling && !outcome_) {
+        // It may have executed a program, whose answer to a SIGTERM would pass for its result.
+        link_.order(forkserver::Await{id_});
+    } else if (state_ == State::idle || state_ == State::calling) {
         link_.order(forkserver::Stop{id_});
         await_sweep();
     }
@@ -149,6 +153,13 @@ void Child::emit_log_records(bool line_ended) {
 void Child::handle(Finished finished) {
     if (state_ != State::calling)
         return;
+    // A script can write to the channel, so nothing is believed that a child would not say.
+    const bool is_credible = finished.outcome.ending <= Ending::exited &&
+                             !(is_last_call_ && finished.next == Finished::Next::stays);
+    if (!is_credible) {
+        outcome_ = Outcome::of(Ending::lost, "bad result: it is not one that a call can have");
+        return channel_closed(false);
+    }
     outcome_ = std::move(finished.outcome);
     if (finished.next == Finished::Next::exits_leaving_programs)
         await_sweep();

@@ -3,34 +3,23 @@
 #pragma once
 
 #include "protocol/frame.hpp"
+#include "runner/supervisor/calls/child_supply.hpp"
 #include "runner/supervisor/calls/fork_server_link.hpp"
 #include "runner/supervisor/calls/output_source.hpp"
 
 namespace sluarun {
 
-class Child final : OutputSink {
+class Child final : public CallProcess, OutputSink {
 public:
-    struct Handlers {
-        std::function<void(const OutputRecord&)> output; // Kept until the next call.
-        std::function<bool()> congested;
-
-        /// `not_run` means that the child was found dead, and another may be tried. Unless the
-        /// child is still `usable`, nothing that it started is left. Must not destroy the child.
-        std::function<void(Outcome)> done;
-    };
-
     /// The descriptors are those of forkserver::Ready.
     Child(Loop& loop, const Settings& settings, ForkServerLink& link, forkserver::Ready identity,
           std::vector<Descriptor> descriptors);
 
     ChildId id() const { return id_; }
-    forkserver::ScriptId script() const { return script_; }
-    bool usable() const { return state_ == State::idle; }
 
-    void call(forkserver::Task task, const Script& script, Handlers handlers);
-
-    /// Kills the call in progress, unless it has already ended.
-    void stop(Ending ending, std::string message);
+    bool usable() const override { return state_ == State::idle; }
+    void call(forkserver::Task task, const Script& script, Handlers handlers) override;
+    void stop(Ending ending, std::string message) override;
 
     void swept(const Swept& report);
     void fork_server_died();
@@ -59,6 +48,7 @@ private:
     ChildId id_;
     forkserver::ScriptId script_;
     State state_ = State::idle;
+    bool is_last_call_ = false;
 
     Watch channel_;
     bool channel_open_ = true;

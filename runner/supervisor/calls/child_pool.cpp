@@ -22,13 +22,12 @@ constexpr Duration tidy_delay = std::chrono::microseconds(200);
 
 } // namespace
 
-ChildPool::ChildPool(Loop& loop, const Settings& settings, Log& log, ForkServerOrigin origin,
-                     Callback available)
-    : loop_(loop), settings_(settings), log_(log), available_(std::move(available)),
+ChildPool::ChildPool(Loop& loop, const Settings& settings, Log& log, ForkServerOrigin origin)
+    : loop_(loop), settings_(settings), log_(log),
       link_(loop, settings, log, std::move(origin), *this), tidy_(loop), back_off_(loop),
       silence_(loop) {}
 
-Child* ChildPool::take() {
+CallProcess* ChildPool::take() {
     while (!ready_.empty()) {
         Child* child = ready_.front();
         ready_.pop_front();
@@ -39,8 +38,8 @@ Child* ChildPool::take() {
     return nullptr;
 }
 
-void ChildPool::release(Child& child) {
-    released_.push_back(child.id());
+void ChildPool::release(CallProcess& child) {
+    released_.push_back(static_cast<Child&>(child).id());
     tidy_soon();
 }
 
@@ -61,10 +60,15 @@ void ChildPool::demand(std::size_t waiting) {
         tidy_soon();
     else
         spawn_up_to(waiting_);
-    if (waiting_ == 0)
-        silence_.cancel();
-    else if (!silence_.pending())
-        silence_.start(link_.patience(), [this] { link_.replace("has stopped answering"); });
+}
+
+/// A child may hang before it is ready, although its fork server answers.
+void ChildPool::watch_orders() {
+    if (waiting_ > 0 && !ordered_.empty() && !silence_.pending())
+        silence_.start(link_.patience(), [this] {
+            if (!ordered_.empty())
+                link_.replace("has stopped answering");
+        });
 }
 
 std::size_t ChildPool::wanted() const {
@@ -79,6 +83,7 @@ void ChildPool::spawn_up_to(std::size_t count) {
         ordered_.insert(++last_id_);
     if (order.count > 0)
         link_.order(order);
+    watch_orders();
 }
 
 void ChildPool::fork_server_started() {
@@ -87,8 +92,8 @@ void ChildPool::fork_server_started() {
 }
 
 void ChildPool::heard(const forkserver::News& news, std::vector<Descriptor> descriptors) {
-    silence_.cancel();
     std::visit(Overloaded{
+                   [](forkserver::Pong) {},
                    [&](forkserver::Ready ready) { welcome(ready, std::move(descriptors)); },
                    [&](forkserver::SpawnFailed failure) {
                        ordered_.erase(failure.child);
@@ -116,10 +121,12 @@ void ChildPool::welcome(forkserver::Ready identity, std::vector<Descriptor> desc
     child = std::make_unique<Child>(loop_, settings_, link_, identity, std::move(descriptors));
     ready_.push_back(child.get());
     problem_.clear();
-    available_();
+    silence_.cancel();
+    on_available();
 }
 
 void ChildPool::spawn_failed(std::string cause) {
+    silence_.cancel();
     if (cause != problem_)
         log_.note(LogLevel::error, cause + "; calls wait until a child can be started");
     problem_ = std::move(cause);

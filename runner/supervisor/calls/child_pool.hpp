@@ -8,23 +8,16 @@
 
 namespace sluarun {
 
-class ChildPool final : ForkServerLink::Listener {
+class ChildPool final : public ChildSupply, ForkServerLink::Listener {
 public:
-    /// `available` is called when `take` may succeed again.
-    ChildPool(Loop& loop, const Settings& settings, Log& log, ForkServerOrigin origin,
-              Callback available);
+    ChildPool(Loop& loop, const Settings& settings, Log& log, ForkServerOrigin origin);
 
     ForkServerLink& link() { return link_; }
 
-    /// Null if none is ready. The child is the caller's to use until `release`.
-    Child* take();
-    void release(Child& child);
-
-    /// Says how many calls are waiting for a child.
-    void demand(std::size_t waiting);
-
-    /// Why children are not arriving; empty if no cause is known.
-    const std::string& problem() const { return problem_; }
+    CallProcess* take() override;
+    void release(CallProcess& child) override;
+    void demand(std::size_t waiting) override;
+    const std::string& problem() const override { return problem_; }
 
 private:
     void fork_server_started() override;
@@ -37,11 +30,11 @@ private:
     std::size_t wanted() const;
     void spawn_up_to(std::size_t count);
     void tidy_soon();
+    void watch_orders();
 
     Loop& loop_;
     const Settings& settings_;
     Log& log_;
-    Callback available_;
     ForkServerLink link_;
 
     std::unordered_map<ChildId, std::unique_ptr<Child>> children_;

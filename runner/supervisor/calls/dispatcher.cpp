@@ -5,6 +5,9 @@
 namespace sluarun {
 namespace {
 
+// Longer than it takes to replace a fork server that has stopped.
+constexpr Duration least_wait_in_slot = std::chrono::seconds(10);
+
 CallTag tag_of(CallId id, const Call& call) {
     CallTag tag{id, call.invocation.function, call.job_id, call.sluid};
     for (const Argument& argument : call.invocation.arguments)
@@ -23,101 +26,149 @@ bool is_watched(const Order& order) {
     return order.audience && order.audience->watching();
 }
 
-} // namespace
-
-Dispatcher::Dispatcher(Loop& loop, const Settings& settings, Log& log, ForkServerOrigin origin)
-    : loop_(loop), settings_(settings), log_(log),
-      pool_(loop, settings, log, std::move(origin), [this] { advance(); }),
-      queue_(settings.max_calls) {}
-
-void Dispatcher::open(Descriptor calls_lock) {
-    open_ = true;
-    pool_.link().start(std::move(calls_lock));
-    advance();
+/// A function may come from a module, which is read anew for each call and may be cut short.
+Outcome failed_if_missing(Outcome outcome, const Script& script, std::string_view function) {
+    if (outcome.ending == Ending::undefined && script.facts.defines(function)) {
+        outcome.ending = Ending::load_failed;
+        outcome.message = gone_missing(function);
+    }
+    return outcome;
 }
 
-CallId Dispatcher::accept(Order&& order) {
+} // namespace
+
+Dispatcher::Dispatcher(Loop& loop, const Settings& settings, Log& log, ChildSupply& children)
+    : loop_(loop), settings_(settings), log_(log), children_(children), queue_(settings.max_calls) {
+    children_.on_available = [this] { advance(); };
+}
+
+CallId Dispatcher::submit(Order&& order) {
     const CallId id = ++last_call_;
     CallTag tag = tag_of(id, order.call);
     Pending& call = calls_.try_emplace(id, loop_, std::move(order), std::move(tag)).first->second;
-    if (Resident* resident = resident_of(call))
+    keep_deadline(call);
+    Resident* resident = resident_of(call);
+    if (resident)
         resident->calls.push_back(id);
-    return id;
-}
-
-void Dispatcher::proceed(CallId id, ScriptPointer script) {
-    const auto found = calls_.find(id);
-    if (found == calls_.end())
-        return;
-    Pending& call = found->second;
-    call.script = std::move(script);
-    call.stage = Stage::behind_resident;
-    if (const Resident* resident = resident_of(call); !resident || resident->calls.front() == id)
+    if (!resident || resident->calls.size() == 1)
         enqueue(call);
     advance();
-
-    // Most calls never wait, and are spared the timer.
-    if (calls_.contains(id) && call.stage == Stage::queued && call.order.expires)
-        call.limit.start(settings_.queue_timeout, [this, id] {
-            end(id, Ending::not_run,
-                formatted("not run: it waited {} s in the queue (queue-timeout)",
-                          to_seconds(settings_.queue_timeout)));
-        });
+    return id;
 }
 
 void Dispatcher::enqueue(Pending& call) {
     call.stage = Stage::queued;
-    queue_.add(call.tag.call, call.order.call.urgent);
+    if (call.order.is_inspection)
+        inspections_.push_back(call.tag.call);
+    else
+        queue_.add(call.tag.call, call.order.call.urgent);
 }
 
+/// A step may end a call, and so lead here again. That must not nest once for each queued call.
 void Dispatcher::advance() {
-    if (!open_ || !may_start_calls())
+    if (std::exchange(advancing_, true))
         return;
-    while (const auto id = queue_.next())
-        take_slot(calls_.at(*id));
-    while (!awaiting_child_.empty()) {
-        Child* child = pool_.take();
-        if (!child)
-            break;
-        run(calls_.at(awaiting_child_.extract(awaiting_child_.begin()).value().second), *child);
+    while (advance_one()) {
     }
-    pool_.demand(awaiting_child_.size());
+    advancing_ = false;
+    children_.demand(awaiting_child_.size());
+}
+
+bool Dispatcher::advance_one() {
+    const auto take_first = [this](std::deque<CallId>& ids, void (Dispatcher::*step)(Pending&)) {
+        const auto found = calls_.find(ids.front());
+        ids.pop_front();
+        if (found != calls_.end())
+            (this->*step)(found->second);
+        return true;
+    };
+    if (!inspections_.empty())
+        return take_first(inspections_, &Dispatcher::take_slot);
+    if (const auto id = queue_.next()) {
+        take_slot(calls_.at(*id));
+        return true;
+    }
+    if (!obstacle().empty())
+        return false;
+    if (!with_script_.empty())
+        return take_first(with_script_, &Dispatcher::find_child);
+    if (awaiting_child_.empty())
+        return false;
+
+    Pending& call = calls_.at(awaiting_child_.begin()->second);
+    auto script = call.order.script();
+    CallProcess* child = script ? children_.take() : nullptr;
+    if (child)
+        run(call, *child, std::move(*script));
+    else if (!script)
+        conclude(call.tag.call, Outcome::of(Ending::load_failed, script.error().message));
+    return child || !script;
 }
 
 void Dispatcher::take_slot(Pending& call) {
+    call.stage = Stage::needs_script;
     call.since = Clock::now();
-    call.stage = Stage::needs_child;
+    if (!call.order.deadline) {
+        call.order.deadline = Clock::now() + std::max(settings_.queue_timeout, least_wait_in_slot);
+        keep_deadline(call);
+    }
+    call.order.await_script([this, id = call.tag.call] {
+        with_script_.push_back(id);
+        advance();
+    });
+}
+
+void Dispatcher::find_child(Pending& call) {
     Resident* resident = resident_of(call);
-    Child* child = resident ? std::exchange(resident->child, nullptr) : nullptr;
-    const bool has_state = child && child->usable();
-    if (has_state && child->script() == call.script->id)
-        return run(call, *child);
-    if (child)
-        retire(*child);
+    const bool has_state = resident && resident->child && resident->child->usable();
+    if (has_state) {
+        // What an earlier call began is finished by its own version, if an edit has lost the rest.
+        const auto script = call.order.script();
+        const auto defines = [&](const Script& one) {
+            return one.facts.defines(call.tag.function);
+        };
+        const bool is_same = script && (*script)->id == resident->script->id;
+        if (is_same || !script || (defines(*resident->script) && !defines(**script)))
+            return run(call, *std::exchange(resident->child, nullptr), resident->script);
+    }
+    if (resident)
+        retire(*resident);
     if (call.order.call.needs_state && !has_state)
-        return conclude(call.tag.call, state_has_gone());
-    if (Child* ready = awaiting_child_.empty() ? pool_.take() : nullptr)
-        run(call, *ready);
+        conclude(call.tag.call, state_has_gone());
     else
         await_child(call);
 }
 
 void Dispatcher::await_child(Pending& call) {
-    const CallId id = call.tag.call;
     call.stage = Stage::needs_child;
-    awaiting_child_.emplace(!call.order.call.urgent, id);
-    call.limit.start(call.since + settings_.queue_timeout - Clock::now(), [this, id] {
-        const std::string& cause = pool_.problem();
-        end(id, Ending::not_run,
-            "not run: " + (cause.empty() ? "no child was ready within queue-timeout" : cause));
-    });
+    awaiting_child_.emplace(!call.order.call.urgent, call.tag.call);
 }
 
-void Dispatcher::run(Pending& call, Child& child) {
+void Dispatcher::keep_deadline(Pending& call) {
+    if (call.order.deadline)
+        call.limit.start(*call.order.deadline - Clock::now(), [this, &call] {
+            withdraw(call.tag.call, not_run_in_time(settings_.queue_timeout, cause_of_wait(call)));
+        });
+}
+
+std::string Dispatcher::cause_of_wait(const Pending& call) const {
+    if (call.stage <= Stage::queued)
+        return "it waited in the queue";
+    if (!obstacle().empty())
+        return std::string(obstacle());
+    if (call.stage == Stage::needs_script)
+        return "the script was still being read or tried";
+    return children_.problem().empty() ? "no child was ready" : children_.problem();
+}
+
+void Dispatcher::run(Pending& call, CallProcess& child, ScriptPointer script) {
     const CallId id = call.tag.call;
     const Call& wanted = call.order.call;
     const bool is_repeat = std::exchange(call.child, &child) != nullptr;
+    awaiting_child_.erase({!wanted.urgent, id});
     call.stage = Stage::running;
+    call.since = Clock::now();
+    call.script = std::move(script);
     call.limit.cancel();
     if (!context_.cluster.empty())
         call.tag.cluster = context_.cluster;
@@ -147,32 +198,40 @@ void Dispatcher::run(Pending& call, Child& child) {
 
 void Dispatcher::child_answered(CallId id, Outcome outcome) {
     Pending& call = calls_.at(id);
-    Child& child = *call.child;
+    CallProcess& child = *call.child;
     const bool stays = child.usable();
-    if (stays)
+    if (stays) {
         resident_of(call)->child = &child;
+        resident_of(call)->script = call.script;
+    }
     if (outcome.ending != Ending::not_run || call.stopped) {
-        conclude(id, std::move(outcome));
+        conclude(id, failed_if_missing(std::move(outcome), *call.script, call.tag.function));
     } else if (call.order.call.needs_state) {
         conclude(id, state_has_gone());
     } else {
         await_child(call);
+        keep_deadline(call);
         advance();
     }
     if (!stays)
-        pool_.release(child);
+        children_.release(child);
 }
 
-void Dispatcher::end(CallId id, Ending ending, std::string message) {
+bool Dispatcher::withdraw(CallId id, std::string message) {
     const auto found = calls_.find(id);
-    if (found == calls_.end())
+    if (found != calls_.end() && found->second.stage == Stage::running)
+        return false;
+    if (found != calls_.end())
+        conclude(id, Outcome::of(Ending::not_run, std::move(message)));
+    return true;
+}
+
+void Dispatcher::cancel(CallId id) {
+    if (withdraw(id, "cancelled"))
         return;
-    Pending& call = found->second;
-    if (call.stage != Stage::running)
-        return conclude(id, Outcome::of(ending == Ending::cancelled ? Ending::not_run : ending,
-                                        std::move(message)));
+    Pending& call = calls_.at(id);
     call.stopped = true;
-    call.child->stop(ending, std::move(message));
+    call.child->stop(Ending::cancelled, "cancelled");
 }
 
 void Dispatcher::conclude(CallId id, Outcome outcome) {
@@ -181,7 +240,7 @@ void Dispatcher::conclude(CallId id, Outcome outcome) {
     const Call& wanted = call.order.call;
     queue_.remove(id, wanted.urgent);
     awaiting_child_.erase({!wanted.urgent, id});
-    if (call.stage >= Stage::needs_child)
+    if (call.stage > Stage::queued && !call.order.is_inspection)
         queue_.free_slot(wanted.urgent);
     if (Resident* resident = resident_of(call)) {
         std::erase(resident->calls, id);
@@ -189,7 +248,7 @@ void Dispatcher::conclude(CallId id, Outcome outcome) {
         advance_resident(wanted.resident);
     }
 
-    if (call.order.counted) {
+    if (!call.order.is_inspection) {
         statistics_.add(outcome);
         on_ended(wanted, outcome);
     }
@@ -215,34 +274,45 @@ void Dispatcher::end_resident(ResidentId id) {
 }
 
 void Dispatcher::advance_resident(ResidentId id) {
-    const Resident& resident = residents_.at(id);
+    Resident& resident = residents_.at(id);
     if (!resident.calls.empty()) {
         if (Pending& next = calls_.at(resident.calls.front()); next.stage == Stage::behind_resident)
             enqueue(next);
     } else if (resident.ending) {
-        if (resident.child)
-            retire(*resident.child);
+        retire(resident);
         residents_.erase(id);
     }
 }
 
-/// Lets a resident run its finalizers, under the usual deadline.
-void Dispatcher::retire(Child& child) {
-    if (child.usable())
-        child.call({.context = context_}, {.id = child.script()},
-                   {.done = [this, &child](const Outcome&) { pool_.release(child); }});
-    else
-        pool_.release(child);
+/// Lets a resident's child run its finalizers, under the usual deadline.
+void Dispatcher::retire(Resident& resident) {
+    CallProcess* child = std::exchange(resident.child, nullptr);
+    if (child && child->usable())
+        child->call({.context = context_}, *resident.script,
+                    {.done = [this, child](const Outcome&) { children_.release(*child); }});
+    else if (child)
+        children_.release(*child);
 }
 
 void Dispatcher::report(Status& status) const {
     statistics_.report(status);
-    for (const auto& [id, call] : calls_)
+    const Pending* stalled = nullptr;
+    for (const auto& [id, call] : calls_) {
+        // To queue for a while is normal. In its slot a call waits only if something is wrong.
+        const Duration usual =
+            call.stage <= Stage::queued ? settings_.queue_timeout : 2 * stall_after;
         if (call.stage == Stage::running)
             status.calls.push_back({id, call.tag.function, call.tag.job_id, call.tag.sluid,
                                     Clock::now() - call.since});
+        else if (Clock::now() - call.since > usual && (!stalled || call.since < stalled->since))
+            stalled = &call;
+    }
     std::ranges::sort(status.calls, {}, &CallInFlight::call);
     status.queued += calls_.size() - status.calls.size();
+    if (stalled)
+        status.stalls.push_back(formatted("a call has not started after {:.0f} s: {}",
+                                          to_seconds(Clock::now() - stalled->since),
+                                          cause_of_wait(*stalled)));
 }
 
 } // namespace sluarun

@@ -1,21 +1,35 @@
-// Takes each call through its stages: waiting for its script, its resident, a slot, and a child.
+// Takes each call through its stages: waiting for its resident, a slot, its script, and a child.
 // Every call gets exactly one outcome.
 #pragma once
 
 #include "runner/supervisor/calls/audience.hpp"
 #include "runner/supervisor/calls/call_queue.hpp"
 #include "runner/supervisor/calls/call_statistics.hpp"
-#include "runner/supervisor/calls/child_pool.hpp"
+#include "runner/supervisor/calls/child_supply.hpp"
+#include "runner/supervisor/log/log.hpp"
 
+#include <deque>
 #include <map>
+#include <unordered_map>
 
 namespace sluarun {
 
 struct Order {
     Call call; // Its resident is one from `Dispatcher::new_resident`; its script is not read.
     std::shared_ptr<Audience> audience;
-    bool expires = false; // After `queue-timeout` in the queue.
-    bool counted = true;  // In the statistics.
+
+    /// Ends all of its waiting. Without one it waits for a slot for as long as the calls before it
+    /// take, and only its wait from then on is limited.
+    std::optional<Clock::time_point> deadline;
+
+    /// An inspection is not counted, and takes no slot: the calls in the slots may wait for it.
+    bool is_inspection = false;
+
+    /// Once the call has its slot. Calls back when `script` has an answer that is up to date.
+    std::function<void(Callback)> await_script = [](const Callback& then) { then(); };
+
+    /// Asked as the call starts.
+    std::function<Result<ScriptPointer>()> script;
 
     std::function<void(const Script&)> starting;
     std::function<void(Outcome)> done;
@@ -23,37 +37,33 @@ struct Order {
 
 class Dispatcher {
 public:
-    Dispatcher(Loop& loop, const Settings& settings, Log& log, ForkServerOrigin origin);
+    Dispatcher(Loop& loop, const Settings& settings, Log& log, ChildSupply& children);
 
     void set_context(HostContext context) { context_ = std::move(context); }
     bool is_dry_run() const { return context_.dry_run; }
 
-    /// Calls queue up until this. See ForkServerLink::start.
-    void open(Descriptor calls_lock);
-
-    /// While this says no, calls wait. `advance` must follow when that changes.
-    std::function<bool()> may_start_calls = [] { return true; };
+    /// While this gives a reason, calls wait. `advance` must follow when that changes.
+    std::function<std::string_view()> obstacle = [] { return ""; };
     void advance();
 
-    ForkServerLink& fork_server() { return pool_.link(); }
+    CallId submit(Order&& order);
 
-    /// The call goes no further until it is given a script, or ended.
-    CallId accept(Order&& order);
-    void proceed(CallId id, ScriptPointer script);
+    /// Ends a call that has not started as `not_run`. Returns false if it has started.
+    bool withdraw(CallId id, std::string message);
 
-    /// Ends a call that has not started (as `not_run`, if cancelled), or kills one that has.
-    void end(CallId id, Ending ending, std::string message);
+    /// Withdraws the call, or kills it.
+    void cancel(CallId id);
 
     ResidentId new_resident();
     void end_resident(ResidentId id);
 
     void report(Status& status) const;
 
-    /// Sees the end of each call that is counted.
+    /// Sees the end of each call but inspections.
     std::function<void(const Call&, const Outcome&)> on_ended = [](const auto&...) {};
 
 private:
-    enum class Stage { needs_script, behind_resident, queued, needs_child, running };
+    enum class Stage { behind_resident, queued, needs_script, needs_child, running };
 
     struct Pending {
         Pending(Loop& loop, Order given, CallTag name)
@@ -61,44 +71,51 @@ private:
 
         Order order;
         CallTag tag;
-        Stage stage = Stage::needs_script;
-        ScriptPointer script;
-        Child* child = nullptr;
+        Stage stage = Stage::behind_resident;
+        ScriptPointer script; // Once it has been given to a child.
+        CallProcess* child = nullptr;
         bool stopped = false;
-        Clock::time_point since;
+        Clock::time_point since = Clock::now(); // Its arrival, its slot, and then its start.
         Timer limit;
     };
 
     struct Resident {
-        Child* child = nullptr;
+        CallProcess* child = nullptr;
+        ScriptPointer script;     // The one that the child has loaded.
         std::deque<CallId> calls; // Only the first goes on to the queue.
         bool ending = false;
     };
 
+    bool advance_one();
     void enqueue(Pending& call);
     void take_slot(Pending& call);
+    void find_child(Pending& call);
     void await_child(Pending& call);
-    void run(Pending& call, Child& child);
+    void keep_deadline(Pending& call);
+    std::string cause_of_wait(const Pending& call) const;
+    void run(Pending& call, CallProcess& child, ScriptPointer script);
     void child_answered(CallId id, Outcome outcome);
     void conclude(CallId id, Outcome outcome);
     Resident* resident_of(const Pending& call);
     void advance_resident(ResidentId id);
-    void retire(Child& child);
+    void retire(Resident& resident);
 
     Loop& loop_;
     const Settings& settings_;
     Log& log_;
+    ChildSupply& children_;
     HostContext context_;
-    bool open_ = false;
-    ChildPool pool_;
     CallQueue queue_;
     CallStatistics statistics_;
 
     std::unordered_map<CallId, Pending> calls_;
+    std::deque<CallId> inspections_;                   // Those that would be in the queue.
+    std::deque<CallId> with_script_;                   // Some may have ended.
     std::set<std::pair<bool, CallId>> awaiting_child_; // Urgent ones, with false, sort first.
     std::map<ResidentId, Resident> residents_;
     CallId last_call_ = 0;
     std::uint64_t last_resident_ = 0;
+    bool advancing_ = false;
 };
 
 } // namespace sluarun

@@ -32,7 +32,7 @@ ForkServerLink::ForkServerLink(Loop& loop, const Settings& settings, Log& log,
     : loop_(loop), settings_(settings), log_(log), origin_(std::move(origin)), listener_(listener),
       sweeper_(settings.kill_wait,
                forkserver::sweep_patience(settings.timeout, settings.kill_wait)),
-      timer_(loop) {
+      timer_(loop), pulse_(loop) {
     loop_.on_signal(SIGCHLD, [this] {
         if (running())
             replace_if_dead();
@@ -112,6 +112,25 @@ void ForkServerLink::order(const forkserver::Order& order) {
         return;
     unsent_.push_back({encode(order)});
     flush();
+    has_new_order_ = true;
+    if (!pulse_.pending())
+        pulse_.start(1s, [this] { check_pulse(); });
+}
+
+/// Counts its own rounds, not the time, so that a supervisor that was suspended blames nobody.
+void ForkServerLink::check_pulse() {
+    constexpr int most_silent_seconds = 4;
+    if (silent_seconds_) {
+        if (++*silent_seconds_ == most_silent_seconds)
+            return replace("has stopped answering");
+    } else if (std::exchange(has_new_order_, false)) {
+        silent_seconds_ = 0;
+        unsent_.push_back({encode(forkserver::Order(forkserver::Ping{}))});
+        flush();
+    } else {
+        return;
+    }
+    pulse_.start(1s, [this] { check_pulse(); });
 }
 
 void ForkServerLink::preload(ScriptPointer script) {
@@ -145,6 +164,10 @@ void ForkServerLink::receive() {
         const auto news = forkserver::decode<forkserver::News>(packet->bytes);
         if (!news)
             return replace("has died");
+        if (std::holds_alternative<forkserver::Pong>(*news))
+            silent_seconds_.reset();
+        else if (silent_seconds_)
+            silent_seconds_ = 0;
         listener_.heard(*news, std::move(packet->descriptors));
         if (!running())
             return;
@@ -188,6 +211,8 @@ void ForkServerLink::shut_down(Callback done) {
 void ForkServerLink::hang_up() {
     control_.reset();
     unsent_.clear();
+    pulse_.cancel();
+    silent_seconds_.reset();
     listener_.fork_server_died();
 }
 

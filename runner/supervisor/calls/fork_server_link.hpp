@@ -48,7 +48,7 @@ public:
     /// Children forked from now on have this script compiled.
     void preload(ScriptPointer script);
 
-    /// No order takes a working fork server longer than this.
+    /// No order takes a working fork server longer than this. One that is silent is found sooner.
     Duration patience() const;
 
     /// For one that has died or stopped answering.
@@ -63,6 +63,7 @@ private:
     void send_preload();
     void flush();
     void receive();
+    void check_pulse();
     void replace_if_dead();
     void hang_up();
     void sweep();
@@ -80,6 +81,12 @@ private:
     std::deque<Packet> unsent_;
     Sweeper sweeper_;
     Timer timer_;
+
+    // It is pinged only after an order, so that an idle node is left in peace.
+    Timer pulse_;
+    bool has_new_order_ = false;
+    std::optional<int> silent_seconds_; // While a ping is unanswered.
+
     Clock::time_point launched_;
     Duration pause_{};
     Callback shut_down_;

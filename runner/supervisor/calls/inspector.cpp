@@ -40,13 +40,13 @@ struct Inspector : std::enable_shared_from_this<Inspector> {
     std::deque<std::string_view> questions;
 
     void call(std::string_view function, std::function<void(Outcome)> then) {
-        Order order{.call = {.invocation = {kind, std::string(function)},
-                             .resident = resident,
-                             .urgent = true},
-                    .audience = audience,
-                    .counted = false,
-                    .done = std::move(then)};
-        dispatcher->proceed(dispatcher->accept(std::move(order)), script);
+        dispatcher->submit({.call = {.invocation = {kind, std::string(function)},
+                                     .resident = resident,
+                                     .urgent = true},
+                            .audience = audience,
+                            .is_inspection = true,
+                            .script = [given = script] { return given; },
+                            .done = std::move(then)});
     }
 
     void loaded(Outcome outcome) {

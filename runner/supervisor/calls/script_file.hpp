@@ -1,4 +1,4 @@
-// Reads a script from disk, cheaply enough to be asked before every call.
+// Reads a script from disk, cheaply enough to be asked before every call. It may block.
 #pragma once
 
 #include "protocol/result.hpp"
@@ -12,8 +12,6 @@ namespace sluarun {
 class ScriptFile {
 public:
     explicit ScriptFile(std::filesystem::path path) : path_(std::move(path)) {}
-
-    const std::filesystem::path& path() const { return path_; }
 
     /// The text, or nothing if it is certain to be what the last successful call returned. With
     /// `guarded`, a file that other users could change is refused.

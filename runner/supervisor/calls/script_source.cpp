@@ -9,16 +9,33 @@ namespace {
 // A top level can fail for a passing reason, such as a missing module or token file.
 constexpr Duration second_chance_after = std::chrono::seconds(5);
 
+// A call that has queued gets the script as it was read this long ago at most.
+constexpr Duration reading_holds_for = std::chrono::milliseconds(50);
+
 bool says_nothing_about_script(const Inspection& inspection) {
     const Ending ending = inspection.outcome.ending;
     return ending == Ending::lost || ending == Ending::not_run;
 }
 
+/// A file that is cut off between two functions is still valid Lua.
+std::string lost_function(const ScriptFacts& before, const ScriptFacts& now, ScriptKind kind) {
+    for (const auto& [name, role] : functions_of(kind))
+        if (role == ScriptFunction::Role::kept && before.defines(name) && !now.defines(name))
+            return formatted("it no longer defines {}; if that is meant, define an empty one",
+                             name);
+    return {};
+}
+
+Inspection unreadable(const std::string& cause) {
+    return {Outcome::of(Ending::load_failed, cause), {}, cause};
+}
+
 } // namespace
 
-ScriptSource::ScriptSource(Dispatcher& dispatcher, Log& log, const std::filesystem::path& path,
-                           ScriptKind kind)
-    : dispatcher_(dispatcher), log_(log), file_(path), kind_(kind) {}
+ScriptSource::ScriptSource(Loop& loop, const Settings& settings, Dispatcher& dispatcher, Log& log,
+                           const std::filesystem::path& path, ScriptKind kind)
+    : loop_(loop), settings_(settings), dispatcher_(dispatcher), log_(log), path_(path),
+      kind_(kind), file_(std::make_shared<ScriptFile>(path)), timer_(loop), reader_(loop) {}
 
 ScriptPointer ScriptSource::make_version(forkserver::ScriptText source, ScriptFacts facts) {
     static forkserver::ScriptId last_id = 0;
@@ -26,97 +43,182 @@ ScriptPointer ScriptSource::make_version(forkserver::ScriptText source, ScriptFa
 }
 
 void ScriptSource::fall_back_on(std::string text) {
-    fallback_ = make_version({file_.path(), std::move(text)}, {});
+    fallback_ = make_version({path_, std::move(text)}, {});
 }
 
-void ScriptSource::read_file() {
-    auto text = file_.read_if_changed(!dispatcher_.is_dry_run());
+void ScriptSource::look() {
+    if (reading_since_)
+        return;
+    reading_since_ = Clock::now();
+    reader_.run([this, file = file_, guarded = !dispatcher_.is_dry_run()] {
+        return [this, text = file->read_if_changed(guarded)] { took(text); };
+    });
+}
+
+void ScriptSource::took(Reading text) {
+    read_since_ = *std::exchange(reading_since_, std::nullopt);
     if (!text) {
         on_disk_ = nullptr;
-        verdict_due_ = false;
+        verdict_due_since_.reset();
         set_problem(text.error().message);
     } else if (*text && (!on_disk_ || on_disk_->source.text != **text)) {
-        on_disk_ = make_version({file_.path(), std::move(**text)}, {});
-        verdict_due_ = true;
+        on_disk_ = make_version({path_, std::move(**text)}, {});
+        verdict_due_since_ = Clock::now();
         chances_ = 3;
+        judge(on_disk_);
+    } else if (!problem_.empty() && Clock::now() - judged_at_ > second_chance_after) {
+        judge(on_disk_);
     }
+    release_waiters();
 }
 
-void ScriptSource::refresh(Callback then) {
-    read_file();
-    const bool rejected = on_disk_ && !problem_.empty();
-    if (!judging_ &&
-        (verdict_due_ || (rejected && Clock::now() - judged_at_ > second_chance_after)))
-        judge(on_disk_);
-    else if (!judging_ && needs_fallback())
-        judge(fallback_);
-    if (verdict_due_ || needs_fallback() || !waiting_.empty())
-        waiting_.push_back(std::move(then));
-    else
+void ScriptSource::refresh(Callback then, Clock::time_point since) {
+    waiting_.push_back({since, Clock::now(), std::move(then)});
+    release_waiters();
+}
+
+void ScriptSource::release_waiters() {
+    while (!waiting_.empty() && may_go(waiting_.front())) {
+        const Callback then = std::move(waiting_.front().then);
+        waiting_.pop_front();
         then();
+    }
+    if (!waiting_.empty() && !timer_.pending())
+        timer_.start(patience() / 10, [this] { release_waiters(); });
+}
+
+/// Leaves a setup half of its time for its other waits.
+Duration ScriptSource::patience() const {
+    return std::min(stall_after, settings_.queue_timeout / 2);
+}
+
+/// Begins whatever the waiter needs.
+bool ScriptSource::may_go(const Waiter& waiter) {
+    const bool is_unread = read_since_ < waiter.since;
+    if (is_unread)
+        look();
+    // Counted from the trouble's start, so that once it is known no further call waits for it.
+    auto since = waiter.began;
+    for (const auto& trouble : {is_unread ? reading_since_ : std::nullopt, verdict_due_since_})
+        since = std::min(since, trouble.value_or(since));
+    const Duration waited = Clock::now() - since;
+    const bool is_settled = !is_unread && !verdict_due_since_;
+    if (!is_settled && waited < patience())
+        return false;
+    if (good_)
+        return true;
+    if (fallback_)
+        judge(fallback_);
+    return !fallback_ && (is_settled || (!verdict_due_since_ && waited > settings_.queue_timeout));
 }
 
 void ScriptSource::judge(const ScriptPointer& candidate) {
-    judging_ = true;
-    inspect(dispatcher_, candidate, kind_, nullptr,
-            std::bind_front(&ScriptSource::judged, this, candidate));
+    if (judging_.insert(candidate->id).second)
+        inspect(dispatcher_, candidate, kind_, nullptr,
+                std::bind_front(&ScriptSource::judged, this, candidate));
 }
 
 void ScriptSource::judged(const ScriptPointer& candidate, Inspection inspection) {
-    judging_ = false;
+    judging_.erase(candidate->id);
     judged_at_ = Clock::now();
-    if (inspection.problem.empty()) {
+    if (inspection.problem.empty() && good_)
+        inspection.problem = lost_function(good_->facts, inspection.facts, kind_);
+    // A later edit may have been quicker to load.
+    if (inspection.problem.empty() && (!good_ || good_->id <= candidate->id)) {
         auto accepted = std::make_shared<Script>(*candidate);
         accepted->facts = std::move(inspection.facts);
         good_ = std::move(accepted);
-        log_.note(LogLevel::verbose, "loaded " + file_.path().string());
+        log_.note(LogLevel::verbose, "loaded " + path_.string());
         if (on_accepted)
             on_accepted(good_);
     }
-    const bool is_current = candidate == on_disk_;
-    if (is_current && (!says_nothing_about_script(inspection) || --chances_ <= 0)) {
-        verdict_due_ = false;
-        set_problem(std::move(inspection.problem));
-    }
     if (candidate == fallback_)
         fallback_ = nullptr;
-    if (verdict_due_ || needs_fallback())
-        return judge(verdict_due_ ? on_disk_ : fallback_);
-    for (const Callback& then : std::exchange(waiting_, {}))
-        then();
+    if (candidate == on_disk_) {
+        if (says_nothing_about_script(inspection) && --chances_ > 0)
+            return judge(candidate);
+        verdict_due_since_.reset();
+        set_problem(std::move(inspection.problem));
+    }
+    release_waiters();
+}
+
+/// The script's own file need not change for its functions to: they may come from a module.
+void ScriptSource::note_functions(std::string_view called, const Outcome& outcome) {
+    if (!good_ || !on_disk_ || good_->id != on_disk_->id)
+        return;
+    const auto is_known = [&](std::string_view name) { return good_->facts.defines(name); };
+    const bool has_gone = outcome.ending == Ending::load_failed && is_known(called);
+    if ((has_gone || !std::ranges::all_of(outcome.defined, is_known)) &&
+        Clock::now() - judged_at_ > stall_after)
+        judge(on_disk_);
 }
 
 void ScriptSource::set_problem(std::string problem) {
     if (!problem.empty() && problem != problem_)
         log_.note(LogLevel::error,
-                  formatted("{} is not usable: {}{}", file_.path().string(), problem,
+                  formatted("{} is not usable: {}{}", path_.string(), problem,
                             good_ || fallback_ ? "; the last good script keeps serving" : ""));
     problem_ = std::move(problem);
 }
 
-CallId ScriptSource::submit(Order order, Substitute substitute) {
-    const CallId id = dispatcher_.accept(std::move(order));
-    refresh([this, id, substitute = std::move(substitute)] {
-        // With no good version, a call runs the bad one, and so ends as it would in Slurm.
-        ScriptPointer script = good_ ? good_ : on_disk_;
-        if (substitute)
-            script = substitute(std::move(script));
-        if (script)
-            dispatcher_.proceed(id, std::move(script));
-        else
-            dispatcher_.end(id, Ending::load_failed, problem_);
-    });
-    return id;
+Result<ScriptPointer> ScriptSource::serving() const {
+    if (!good_ && !on_disk_)
+        return Error{problem_.empty() ? hung_read() : problem_};
+    return good_ ? good_ : on_disk_;
+}
+
+CallId ScriptSource::submit(Order order, Clock::time_point since) {
+    order.await_script = [this, since](Callback then) {
+        refresh(std::move(then), std::max(since, Clock::now() - reading_holds_for));
+    };
+    if (!order.script)
+        order.script = [this] { return serving(); };
+    order.done = [this, function = order.call.invocation.function,
+                  done = std::move(order.done)](Outcome outcome) {
+        note_functions(function, outcome);
+        done(std::move(outcome));
+    };
+    return dispatcher_.submit(std::move(order));
 }
 
 void ScriptSource::inspect_file(std::shared_ptr<Audience> audience,
                                 const std::function<void(Inspection)>& done) {
-    auto text = ScriptFile(file_.path()).read_if_changed(!dispatcher_.is_dry_run());
-    if (text)
-        inspect(dispatcher_, make_version({file_.path(), std::move(**text)}, {}), kind_,
-                std::move(audience), done);
-    else
-        done({Outcome::of(Ending::load_failed, text.error().message), {}, text.error().message});
+    const auto limit = std::make_shared<Timer>(loop_);
+    limit->start(std::max(settings_.queue_timeout, stall_after),
+                 [this, done] { done(unreadable(hung_read())); });
+    // Kept here, since the timer and the requester must not end on the reader's thread.
+    after_reading_.emplace_back([=, this](const Reading& text) {
+        if (!limit->pending())
+            return;
+        limit->cancel();
+        if (text)
+            inspect(dispatcher_, make_version({path_, **text}, {}), kind_, audience, done);
+        else
+            done(unreadable(text.error().message));
+    });
+    reader_.run([this, path = path_, guarded = !dispatcher_.is_dry_run()] {
+        return [this, text = ScriptFile(path).read_if_changed(guarded)] {
+            after_reading_.front()(text);
+            after_reading_.pop_front();
+        };
+    });
+}
+
+std::string ScriptSource::hung_read() const {
+    return formatted("reading {} hangs", printable(path_.native()));
+}
+
+void ScriptSource::report_stalls(Status& status) const {
+    const auto has_stalled = [this](const auto& since) {
+        return since && Clock::now() - *since >= patience();
+    };
+    const char* meanwhile = good_ ? "; the last good script serves meanwhile" : "";
+    if (has_stalled(reading_since_))
+        status.stalls.push_back(hung_read() + meanwhile);
+    if (has_stalled(verdict_due_since_))
+        status.stalls.push_back(
+            formatted("{} is slow to load{}", printable(path_.native()), meanwhile));
 }
 
 } // namespace sluarun

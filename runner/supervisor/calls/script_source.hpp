@@ -1,19 +1,17 @@
 // Says which version of a script a call gets: the file as it is now or, after a bad edit, the last
-// good one.
+// good one. That one also serves while the file cannot be reached, or an edit is slow to load.
 #pragma once
 
 #include "runner/supervisor/calls/dispatcher.hpp"
 #include "runner/supervisor/calls/script_file.hpp"
+#include "runner/supervisor/worker.hpp"
 
 namespace sluarun {
 
 class ScriptSource {
 public:
-    /// May put another version in place of the one chosen, which is null if there is none.
-    using Substitute = std::function<ScriptPointer(ScriptPointer)>;
-
-    ScriptSource(Dispatcher& dispatcher, Log& log, const std::filesystem::path& path,
-                 ScriptKind kind);
+    ScriptSource(Loop& loop, const Settings& settings, Dispatcher& dispatcher, Log& log,
+                 const std::filesystem::path& path, ScriptKind kind);
 
     static ScriptPointer make_version(forkserver::ScriptText source, ScriptFacts facts);
 
@@ -26,10 +24,19 @@ public:
     /// Is told of each version that becomes the good one.
     std::function<void(const ScriptPointer&)> on_accepted;
 
-    /// Looks at the file, and calls `then` once an edit has been judged.
-    void refresh(Callback then);
+    /// Begins to read the file, for a call that is to come.
+    void look();
 
-    CallId submit(Order order, Substitute substitute = {});
+    /// Calls `then` once the file has been read since that time and an edit has been judged, or
+    /// once that has stalled.
+    void refresh(Callback then, Clock::time_point since = Clock::now());
+
+    /// With no good version this is the bad one, so that a call ends as it would in Slurm.
+    Result<ScriptPointer> serving() const;
+
+    /// The call sees every edit from before `since`. Its script is `serving`, unless it has its own
+    /// choice.
+    CallId submit(Order order, Clock::time_point since = Clock::now());
 
     /// Judges the file on disk afresh, whatever is serving.
     void inspect_file(std::shared_ptr<Audience> audience,
@@ -37,28 +44,51 @@ public:
 
     const ScriptPointer& good() const { return good_; }
     const std::string& problem() const { return problem_; }
+    void report_stalls(Status& status) const;
 
 private:
-    void read_file();
+    using Reading = Result<std::optional<std::string>>;
+    struct Waiter {
+        Clock::time_point since;
+        Clock::time_point began;
+        Callback then;
+    };
+
+    void took(Reading text);
+    void release_waiters();
+    bool may_go(const Waiter& waiter);
+    Duration patience() const;
+    std::string hung_read() const;
+    void note_functions(std::string_view called, const Outcome& outcome);
     void judge(const ScriptPointer& candidate);
-    bool needs_fallback() const { return fallback_ && !good_; }
     void judged(const ScriptPointer& candidate, Inspection inspection);
     void set_problem(std::string problem);
 
+    Loop& loop_;
+    const Settings& settings_;
     Dispatcher& dispatcher_;
     Log& log_;
-    ScriptFile file_;
-    ScriptKind kind_;
+    const std::filesystem::path path_;
+    const ScriptKind kind_;
 
     ScriptPointer good_;
     ScriptPointer on_disk_;  // Null if it cannot be read.
     ScriptPointer fallback_; // Null once it has been judged.
     std::string problem_;
-    bool judging_ = false;
-    bool verdict_due_ = false; // Calls wait for it.
-    int chances_ = 0;          // Inspections left, should the runner lose them.
+
+    std::shared_ptr<ScriptFile> file_; // The reader's.
+    std::optional<Clock::time_point> reading_since_;
+    Clock::time_point read_since_; // When the last reading that has ended began.
+    std::deque<std::function<void(const Reading&)>> after_reading_;
+
+    std::set<forkserver::ScriptId> judging_;
+    std::optional<Clock::time_point> verdict_due_since_; // On an edit. Calls wait for it.
+    int chances_ = 0; // Inspections left, should the runner lose them.
     Clock::time_point judged_at_;
-    std::vector<Callback> waiting_;
+
+    std::deque<Waiter> waiting_;
+    Timer timer_;
+    Worker reader_;
 };
 
 } // namespace sluarun

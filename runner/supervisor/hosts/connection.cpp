@@ -1,5 +1,7 @@
 #include "runner/supervisor/hosts/connection.hpp"
 
+#include <poll.h>
+
 namespace sluarun {
 namespace {
 
@@ -49,6 +51,8 @@ void Connection::take(std::string_view payload) {
         if (const auto agreed = check_version(payload); !agreed)
             close(agreed.error().message);
     } else if (auto request = decode_request(payload)) {
+        request->made_at =
+            std::clamp<Duration>(request->made_at, {}, Clock::now().time_since_epoch());
         handlers_.request(std::move(*request));
     } else {
         close(request.error().message);
@@ -73,6 +77,11 @@ void Connection::answer(const Reply& reply) {
 
 bool Connection::congested() const {
     return !closed_ && outbox_.unsent().size() > congested_bytes;
+}
+
+bool Connection::has_hung_up() const {
+    pollfd state{socket_.get()};
+    return ::poll(&state, 1, 0) > 0 && (state.revents & POLLHUP) != 0;
 }
 
 void Connection::flush() {

@@ -27,6 +27,9 @@ public:
     /// The client is behind with reading.
     bool congested() const;
 
+    /// The client has gone, though requests of its may still be waiting to be read.
+    bool has_hung_up() const;
+
 private:
     void receive();
     void take(std::string_view payload);
@@ -36,7 +39,7 @@ private:
     const Loop& loop_;
     Watch socket_;
     Handlers handlers_;
-    FrameReader frames_;
+    FrameReader frames_{max_frame_bytes};
     Outbox outbox_;
     bool greeted_ = false;
     bool socket_full_ = false;

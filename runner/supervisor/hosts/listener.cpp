@@ -40,12 +40,16 @@ Result<Descriptor> Listener::bind(const fs::path& path) {
 Listener::Listener(Loop& loop, Log& log, fs::path path, Descriptor socket,
                    std::function<void(Descriptor)> admit)
     : log_(log), path_(std::move(path)), socket_(loop, std::move(socket)), admit_(std::move(admit)),
-      back_off_(loop) {
+      back_off_(loop), remover_(loop) {
     socket_.when_readable([this] { accept(); });
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an abort here is a crash, which the journal survives.
 Listener::~Listener() {
-    ::unlink(path_.c_str());
+    remover_.run([path = path_] {
+        ::unlink(path.c_str());
+        return Callback();
+    });
 }
 
 void Listener::accept() {

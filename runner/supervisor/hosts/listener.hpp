@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runner/supervisor/log/log.hpp"
+#include "runner/supervisor/worker.hpp"
 
 namespace sluarun {
 
@@ -22,6 +23,7 @@ private:
     Watch socket_;
     std::function<void(Descriptor)> admit_;
     Timer back_off_;
+    Worker remover_;
 };
 
 } // namespace sluarun

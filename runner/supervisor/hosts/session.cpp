@@ -33,19 +33,16 @@ private:
     bool watched_;
 };
 
-RequesterPointer Session::open_request(RequestId request, bool watched) {
-    auto requester = std::make_shared<OpenRequest>(weak_from_this(), request, watched);
+RequesterPointer Session::open_request(const Request& request) {
+    auto requester = std::make_shared<OpenRequest>(weak_from_this(), request.id, request.watched);
     requester->origin = id;
-    return open_[request] = std::move(requester);
+    requester->made_at = request.made_at;
+    return open_[request.id] = std::move(requester);
 }
 
 void Session::cancel(RequestId request) {
-    const auto found = open_.find(request);
-    if (found == open_.end())
-        return;
-    const RequesterPointer requester = found->second;
-    if (const auto on_cancel = std::exchange(requester->on_cancel, nullptr))
-        on_cancel();
+    if (const auto found = open_.find(request); found != open_.end())
+        Requester::cancel(found->second);
 }
 
 } // namespace sluarun

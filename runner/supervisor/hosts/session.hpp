@@ -15,10 +15,12 @@ public:
         : id(number), connection_(loop, std::move(socket), std::move(handlers)) {}
 
     /// The requester may outlive the session, and then speaks to nobody.
-    RequesterPointer open_request(RequestId request, bool watched);
+    RequesterPointer open_request(const Request& request);
     void cancel(RequestId request);
 
     void send(Reply::Body news, RequestId about = 0) { connection_.send({about, std::move(news)}); }
+
+    bool has_hung_up() const { return connection_.has_hung_up(); }
 
     const std::uint64_t id;
     request::Hello hello;

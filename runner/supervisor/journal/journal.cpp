@@ -3,57 +3,57 @@
 namespace sluarun {
 namespace {
 
-constexpr std::chrono::milliseconds between_looks{250};
-constexpr Duration look_holds_for = 4 * between_looks;
+constexpr const char* hang = "a write to the journal hangs";
+
+/// Of two changes to one run the later stays.
+void add_earlier(JournalChanges& later, JournalChanges earlier) {
+    later.runs.merge(earlier.runs);
+    later.scripts.merge(earlier.scripts);
+}
 
 } // namespace
 
-Journal::Journal(Loop& loop, Log& log, std::unique_ptr<JournalFile> file, const StateFolder* shared)
-    : loop_(loop), log_(log), file_(std::move(file)), shared_(shared), timer_(loop) {
-    if (file_)
-        thread_ = std::thread([this] { write_until_closed(); });
-}
+Journal::Journal(Loop& loop, Log& log, std::shared_ptr<JournalStore> store)
+    : log_(log), store_(std::move(store)), timer_(loop), watch_(loop), writer_(loop) {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): an abort here is a crash, which the journal survives.
 Journal::~Journal() {
-    if (!file_)
+    if (!store_)
         return;
-    {
-        const std::lock_guard lock(mutex_);
-        closed_ = true;
-    }
-    wake_.notify_one();
-    thread_.join();
-    end_if_taken_over();
-    take_back_batch();
-    if (const auto result = gathering_.empty() ? Result<>() : file_->commit(gathering_); !result)
-        log_.note(LogLevel::error, result.error().message);
+    if (batch_)
+        add_earlier(gathering_, *batch_);
+    // Closing the store may block too, so the writer is the last to hold it.
+    writer_.run([store = std::move(store_), rest = std::move(gathering_)] {
+        if (!rest.empty())
+            std::ignore = store->commit(rest);
+        return Callback();
+    });
 }
 
 void Journal::put(const StoredRun& run, Written written) {
-    if (file_)
+    if (store_)
         gathering_.runs[run.summary.sluid] = run;
-    changed(std::move(written));
+    when_written(std::move(written));
 }
 
 void Journal::erase(Sluid sluid, Written written) {
-    if (file_)
+    if (store_)
         gathering_.runs[sluid] = std::nullopt;
-    changed(std::move(written));
+    when_written(std::move(written));
 }
 
 void Journal::keep(const std::string& role, StoredScript script) {
-    if (file_)
+    if (store_)
         gathering_.scripts[role] = std::move(script);
-    changed({});
+    when_written({});
 }
 
-void Journal::changed(Written written) {
-    if (!file_)
+void Journal::when_written(Written written) {
+    if (!store_)
         return written ? written({}) : void();
     if (written)
         gathering_callbacks_.push_back(std::move(written));
-    if (!writing_ && (!timer_.pending() || !problem_.empty()))
+    if (!batch_ && (!timer_.pending() || !problem_.empty()))
         commit_soon({});
 }
 
@@ -62,78 +62,50 @@ void Journal::commit_soon(Duration delay) {
 }
 
 void Journal::hand_over() {
-    writing_ = true;
-    batch_ = std::exchange(gathering_, {});
+    batch_ = std::make_shared<JournalChanges>(std::exchange(gathering_, {}));
     batch_callbacks_ = std::exchange(gathering_callbacks_, {});
-    {
-        const std::lock_guard lock(mutex_);
-        batch_ready_ = true;
-    }
-    wake_.notify_one();
+    batch_began_ = Clock::now();
+    writer_.run([this, store = store_, batch = batch_] {
+        return [this, result = store->commit(*batch)] { committed(result); };
+    });
+    if (!watch_.pending())
+        watch_for_stall();
 }
 
-void Journal::write_until_closed() {
-    const auto has_work = [this] { return batch_ready_ || closed_; };
-    std::unique_lock lock(mutex_);
-    while (true) {
-        while (shared_ && !wake_.wait_for(lock, between_looks, has_work)) {
-            lock.unlock();
-            end_if_taken_over();
-            lock.lock();
-        }
-        wake_.wait(lock, has_work);
-        if (closed_)
-            return;
-        batch_ready_ = false;
-        lock.unlock();
-        const Result<> result = file_->commit(batch_);
-        const Result<> health = result && !problem_.empty() ? file_->probe() : result;
-        end_if_taken_over();
-        loop_.post([this, result, health] { committed(result, health); });
-        lock.lock();
-    }
+/// One timer serves many commits.
+void Journal::watch_for_stall() {
+    if (has_stalled())
+        set_problem(hang);
+    else if (batch_)
+        watch_.start(batch_began_ + stall_after - Clock::now(), [this] { watch_for_stall(); });
 }
 
-bool Journal::is_surely_ours() const {
-    return !shared_ || Clock::now() - ours_at_.load() < look_holds_for;
+bool Journal::has_stalled() const {
+    return batch_ && Clock::now() - batch_began_ >= stall_after;
 }
 
-void Journal::end_if_taken_over() {
-    if (!shared_)
-        return;
-    const auto looked = Clock::now();
-    if (shared_->was_taken_over()) {
-        // As a crash, so that no file is tidied away. The fork server ends the calls.
-        write_all(STDERR_FILENO, "another controller has taken the state-dir over\n");
-        ::_exit(EXIT_FAILURE);
-    }
-    if (const auto before = ours_at_.exchange(looked); Clock::now() - before >= look_holds_for)
-        loop_.post([this] { on_sure_again(); });
+std::string Journal::problem() const {
+    return has_stalled() ? hang : problem_;
 }
 
-void Journal::committed(const Result<>& result, const Result<>& health) {
-    std::string problem = health ? "" : health.error().message;
-    if (problem != problem_)
-        log_.note(health ? LogLevel::info : LogLevel::error,
-                  health ? "the journal can be written again"
-                         : problem + "; setups are refused until it can be, and teardowns go on");
-    problem_ = std::move(problem);
-
-    if (result)
-        batch_ = {};
-    take_back_batch();
+void Journal::committed(const Result<>& result) {
+    set_problem(result ? "" : result.error().message);
+    if (!result)
+        add_earlier(gathering_, std::move(*batch_));
+    batch_began_ = Clock::now();
     for (const Written& written : std::exchange(batch_callbacks_, {}))
         written(result);
-    writing_ = false;
-    if (!gathering_.empty() || !health)
-        commit_soon(std::chrono::seconds(health || !gathering_callbacks_.empty() ? 0 : 1));
+    batch_ = nullptr;
+    if (!gathering_.empty() || !gathering_callbacks_.empty() || !result)
+        commit_soon(std::chrono::seconds(result || !gathering_callbacks_.empty() ? 0 : 1));
 }
 
-/// Of two changes to one run, the one still being gathered is the later, and stays.
-void Journal::take_back_batch() {
-    gathering_.runs.merge(batch_.runs);
-    gathering_.scripts.merge(batch_.scripts);
-    batch_ = {};
+void Journal::set_problem(std::string problem) {
+    if (problem.empty() && !problem_.empty())
+        log_.note(LogLevel::info, "the journal can be written again");
+    else if (problem != problem_)
+        log_.note(LogLevel::error, problem + "; no setup runs meanwhile, and teardowns go on");
+    problem_ = std::move(problem);
 }
 
 } // namespace sluarun

@@ -1,8 +1,10 @@
 #include "runner/supervisor/journal/journal_copy.hpp"
 
-#include "runner/system/io.hpp"
+#include "runner/supervisor/journal/commit_count.hpp"
 
 #include <fcntl.h>
+
+#include <vector>
 
 namespace sluarun {
 namespace {
@@ -15,24 +17,28 @@ bool is_locked(const fs::path& path) {
     return file && ::fcntl(file.get(), F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
 
-struct Content {
-    std::string database;
-    std::string log;
+/// The database comes last: see below.
+using Content = std::vector<std::pair<fs::path, std::string>>;
 
-    bool operator==(const Content&) const = default;
-};
-
-Result<Content> read_both(const fs::path& database, const fs::path& log) {
+Result<Content> read_files(const fs::path& database) {
     Content content;
-    for (const auto& [path, bytes] :
-         {std::pair(database, &content.database), std::pair(log, &content.log)}) {
+    for (const fs::path& path :
+         {CommitCount::beside(database), fs::path(database.string() + "-wal"), database}) {
         const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-        if (auto read = file ? read_all(file.get()) : std::nullopt)
-            *bytes = std::move(*read);
-        else if (path != log || errno != ENOENT)
+        auto bytes = file ? read_all(file.get()) : std::nullopt;
+        if (!bytes && (path == database || errno != ENOENT))
             return system_error("take over the journal " + path.string());
+        content.emplace_back(path, std::move(bytes).value_or(""));
     }
     return content;
+}
+
+/// The locked file goes last, so that after a crash in between all is done again.
+Result<> replace_files(const Content& content) {
+    for (const auto& [path, bytes] : content)
+        if (const auto replaced = replace_file(path, bytes); !replaced)
+            return replaced.error();
+    return {};
 }
 
 } // namespace
@@ -40,18 +46,14 @@ Result<Content> read_both(const fs::path& database, const fs::path& log) {
 Result<> replace_journal_if_locked(const fs::path& database) {
     if (!is_locked(database))
         return {};
-    const fs::path log = database.string() + "-wal";
 
     // Two readings that agree were not torn by a last commit.
     constexpr int most_readings = 10;
-    Result<Content> earlier = read_both(database, log);
+    Result<Content> earlier = read_files(database);
     for (int reading = 1; earlier && reading < most_readings; ++reading) {
-        Result<Content> later = read_both(database, log);
-        if (later && *later == *earlier) {
-            // The locked file goes last, so that after a crash between the two all is done again.
-            const Result<> replaced = replace_file(log, later->log);
-            return replaced ? replace_file(database, later->database) : replaced;
-        }
+        Result<Content> later = read_files(database);
+        if (later && *later == *earlier)
+            return replace_files(*later);
         earlier = std::move(later);
     }
     return earlier ? Error{"another program keeps writing to the journal " + database.string()}

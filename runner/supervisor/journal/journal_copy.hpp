@@ -7,8 +7,9 @@
 
 namespace sluarun {
 
-/// Puts copies in place of the database and its -wal file. Should their holder wake, it writes to
-/// files that nobody reads. The state-dir must be ours, so that it makes at most one more commit.
+/// Puts copies in place of the database and the files beside it. Should their holder wake, it
+/// writes to files that nobody reads. The state-dir must be ours, so that it makes at most one more
+/// commit.
 Result<> replace_journal_if_locked(const std::filesystem::path& database);
 
 } // namespace sluarun

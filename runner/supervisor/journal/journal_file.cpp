@@ -6,7 +6,10 @@
 #include "runner/system/io.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include <span>
 
 namespace sluarun {
 namespace {
@@ -15,16 +18,26 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t application_id = 0x534c5541; // "SLUA"
 
-// Every later release must open this format, unchanged or through a tested migration.
-constexpr std::int64_t schema_version = 1;
-constexpr std::string_view schema = R"(
+// Each step makes the next version of the format, and is never changed once it is released. A new
+// journal takes them all.
+constexpr std::array format_steps{
+    R"(
     CREATE TABLE runs (
         sluid TEXT PRIMARY KEY, job_id INTEGER NOT NULL, state TEXT NOT NULL, nodes TEXT NOT NULL,
         since INTEGER NOT NULL, message TEXT NOT NULL, restart_count INTEGER, submit_time INTEGER,
         script_had_teardown INTEGER NOT NULL, job BLOB NOT NULL, jobinfo BLOB NOT NULL);
     CREATE TABLE scripts (
         role TEXT PRIMARY KEY, path TEXT NOT NULL, text BLOB NOT NULL, functions TEXT NOT NULL);
-)";
+)",
+    // Version 1 said of every setup under way that its script had a teardown.
+    R"(
+    ALTER TABLE runs ADD COLUMN setup_raised INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE commits (count INTEGER NOT NULL);
+    INSERT INTO commits VALUES (0);
+    UPDATE runs SET script_had_teardown = 0
+        WHERE NOT EXISTS (SELECT * FROM scripts WHERE role = 'last_with_teardown');
+)"};
+constexpr auto latest_version = std::ssize(format_steps);
 
 // With the exclusive lock taken first, WAL needs no shared memory, and so works on NFS.
 constexpr const char* modes = R"(
@@ -62,16 +75,25 @@ std::optional<StoredRun> run_from(const Statement& row) {
         return std::nullopt;
     const auto job_id = static_cast<std::uint32_t>(row.integer(1).value_or(0));
     return StoredRun{{*sluid, job_id, *state, row.bytes(3), row.integer(4).value_or(0),
-                      row.bytes(5), row.integer(6), row.integer(7)},
+                      row.bytes(5), row.integer(6), row.integer(7), row.integer(11) != 0},
                      row.integer(8) != 0,
                      row.bytes(9),
                      row.bytes(10)};
 }
 
+std::optional<ino_t> inode_of_log(const fs::path& journal) {
+    struct stat log{};
+    return ::stat((journal.string() + "-wal").c_str(), &log) == 0 ? std::optional(log.st_ino)
+                                                                  : std::nullopt;
+}
+
 } // namespace
 
 JournalFile::JournalFile() = default;
-JournalFile::~JournalFile() = default;
+
+JournalFile::~JournalFile() {
+    check_ownership();
+}
 
 void JournalFile::Closer::operator()(sqlite3* database) const {
     sqlite3_close(database);
@@ -82,43 +104,79 @@ Result<> JournalFile::create(const fs::path& path) {
     const std::string draft = path.string() + ".new";
     if (!Descriptor(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)))
         return system_error("create the journal " + path.string());
-    const std::string statements = formatted(
-        "PRAGMA journal_mode = MEMORY; BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {};"
-        "{} COMMIT;",
-        application_id, schema_version, schema);
-    if (JournalFile file; !file.connect(draft) || !file.execute(statements.c_str()))
+    const std::string marking =
+        formatted("PRAGMA journal_mode = MEMORY; PRAGMA application_id = {}", application_id);
+    JournalFile file;
+    if (!file.connect(draft) || !file.execute(marking.c_str()))
         return file.failure("create");
-    const Descriptor folder(::open(path.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
-    if (::rename(draft.c_str(), path.c_str()) != 0 || ::fsync(folder.get()) != 0)
+    if (const auto made = file.migrate(0); !made)
+        return made.error();
+    file.database_.reset();
+    if (!rename_durably(draft, path))
         return system_error("create the journal " + path.string());
+    return {};
+}
+
+Result<> JournalFile::migrate(std::int64_t version) {
+    const auto steps = std::span(format_steps).subspan(version);
+    const std::string statements =
+        formatted("BEGIN; {} PRAGMA user_version = {}; COMMIT;", joined(steps, ""), latest_version);
+    if (!steps.empty() && !execute(statements.c_str()))
+        return failure(version == 0 ? "create" : "upgrade");
     return {};
 }
 
 Result<std::unique_ptr<JournalFile>> JournalFile::open(const fs::path& path) {
     std::unique_ptr<JournalFile> file(new JournalFile);
     file->path_ = path;
+    auto count = CommitCount::open(path);
+    if (!count)
+        return count.error();
+    file->count_beside_ = std::move(*count);
     std::error_code missing;
     if (fs::file_size(path, missing) == 0)
         return file->damage("it is empty");
     if (missing == std::errc::no_such_file_or_directory) {
-        if (fs::exists(path.string() + "-wal", missing))
+        if (inode_of_log(path))
             return file->damage("it is missing, but its -wal file is there");
+        if (file->count_beside_.read() > 0)
+            return file->damage("it is missing, but its -commits file is there");
         if (const auto created = create(path); !created)
             return created.error();
     }
-    if (!file->connect(path) || !file->execute("PRAGMA locking_mode = EXCLUSIVE"))
-        return file->failure("open");
-    // SQLite settles for reading a file that it may not write, and would never ask again.
-    if (sqlite3_db_readonly(file->database_.get(), "main") != 0)
-        return Error{formatted("cannot open the journal {}: it is read-only", path.string())};
-    if (const auto checked = file->check(); !checked)
-        return checked.error();
-    if (!file->execute(modes) || !file->prepare())
-        return file->failure("open");
+    if (const auto attached = file->attach(); !attached)
+        return attached.error();
     return file;
 }
 
+Result<> JournalFile::attach() {
+    if (!connect(path_) || !execute("PRAGMA locking_mode = EXCLUSIVE"))
+        return failure("open");
+    // SQLite settles for reading a file that it may not write, and would never ask again.
+    if (sqlite3_db_readonly(database_.get(), "main") != 0)
+        return Error{formatted("cannot open the journal {}: it is read-only", path_.string())};
+    // Closing would otherwise delete a -wal file that is damaged, which may yet be mended.
+    sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    const auto version = checked_version();
+    if (!version)
+        return version.error();
+    if (const auto whole = check_commits(*version); !whole)
+        return whole.error();
+    sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
+    if (!execute(modes))
+        return failure("open");
+    if (const auto migrated = migrate(*version); !migrated)
+        return migrated.error();
+    if (!prepare() || !execute("SELECT * FROM commits")) // The first reading opens the -wal file.
+        return failure("open");
+    log_inode_ = inode_of_log(path_);
+    return {};
+}
+
 bool JournalFile::connect(const fs::path& path) {
+    for (auto* statement : {&put_run_, &erase_run_, &put_script_, &put_commits_})
+        statement->reset();
+    database_.reset();
     path_ = path;
     sqlite3* database = nullptr;
     const int opened = sqlite3_open_v2(path.c_str(), &database, SQLITE_OPEN_READWRITE, nullptr);
@@ -126,19 +184,34 @@ bool JournalFile::connect(const fs::path& path) {
     return opened == SQLITE_OK;
 }
 
-Result<> JournalFile::check() {
+Result<std::int64_t> JournalFile::checked_version() {
     Statement row(database_.get(),
                   "SELECT * FROM pragma_application_id, pragma_user_version, pragma_quick_check");
     if (!row.next_row())
         return failure("open");
     if (row.integer(0) != application_id)
         return damage("it is not a journal of sluarun's");
-    if (row.integer(1) != schema_version)
-        return Error{formatted("the journal {} has format version {}, and this release reads "
+    const std::int64_t version = row.integer(1).value_or(0);
+    if (version < 1 || version > latest_version)
+        return Error{formatted("the journal {} has format version {}, and this release reads up to "
                                "version {}: use the release that wrote it, or a later one",
-                               path_.string(), row.integer(1).value_or(0), schema_version)};
+                               path_.string(), version, latest_version)};
     if (row.bytes(2) != "ok")
         return damage(printable(row.bytes(2)));
+    return version;
+}
+
+Result<> JournalFile::check_commits(std::int64_t version) {
+    Statement row(database_.get(), version == 1 ? "SELECT 0" : "SELECT count FROM commits");
+    commits_ = row.next_row() ? row.integer(0).value_or(-1) : -1;
+    if (commits_ < 0 || commits_ > INT64_MAX / 2)
+        return damage("its count of commits is unreadable");
+    if (const std::int64_t made = count_beside_.read(); made > commits_)
+        return Error{
+            formatted("the journal {} is damaged (it has only {} of its {} commits, as when "
+                      "its -wal file is lost or harmed); restore that, or remove {} to "
+                      "start with the runs that are left",
+                      path_.string(), commits_, made, CommitCount::beside(path_).string())};
     return {};
 }
 
@@ -166,24 +239,37 @@ Result<JournalContent> JournalFile::load() {
 }
 
 Result<> JournalFile::commit(const JournalChanges& changes) {
-    if (!execute("BEGIN") || !write(changes) || !execute("COMMIT")) {
-        const Error error = failure("write");
+    if (const auto attached = log_inode_ ? Result<>() : attach(); !attached)
+        return attached.error();
+    const bool is_written =
+        execute("BEGIN") && write(changes) && put_commits_->run(commits_ + 1) && execute("COMMIT");
+    const Result<> written = is_written ? Result<>() : failure("write");
+    if (!is_written)
         execute("ROLLBACK");
-        return error;
-    }
-    // In WAL mode SQLite goes on writing to a file that the next supervisor would not find.
+    const bool has_lost_log = inode_of_log(path_) != log_inode_;
+    check_ownership();
+    if (!is_written)
+        return written.error();
+    ++commits_;
+
+    // In WAL mode SQLite goes on writing to files that the next supervisor would not find.
     int moved = 0;
     sqlite3_file_control(database_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
     if (moved != 0)
         return Error{
             formatted("cannot write the journal {}: it has been moved or deleted", path_.string())};
-    return {};
+    if (const auto replaced = has_lost_log ? replace_lost_log() : Result<>(); !replaced)
+        return replaced.error();
+    return count_beside_.write(commits_);
 }
 
-Result<> JournalFile::probe() {
-    if (!execute(formatted("PRAGMA user_version = {}", schema_version).c_str()))
+/// SQLite still has the old file open, and can copy its commits into the database.
+Result<> JournalFile::replace_lost_log() {
+    if (sqlite3_wal_checkpoint_v2(database_.get(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr,
+                                  nullptr) != SQLITE_OK)
         return failure("write");
-    return {};
+    log_inode_.reset();
+    return attach();
 }
 
 bool JournalFile::prepare() {
@@ -192,11 +278,13 @@ bool JournalFile::prepare() {
         return statement->prepared();
     };
     // An update keeps the rowid, which gives the order in which the runs began.
-    return prepared(put_run_,
-                    "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) "
-                    "ON CONFLICT (sluid) DO UPDATE SET (job_id, state, nodes, since, message, "
-                    "restart_count, submit_time, script_had_teardown, job, jobinfo) = "
-                    "(?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)") &&
+    return prepared(
+               put_run_,
+               "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) "
+               "ON CONFLICT (sluid) DO UPDATE SET (job_id, state, nodes, since, message, "
+               "restart_count, submit_time, script_had_teardown, job, jobinfo, setup_raised) = "
+               "(?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)") &&
+           prepared(put_commits_, "UPDATE commits SET count = ?") &&
            prepared(erase_run_, "DELETE FROM runs WHERE sluid = ?") &&
            prepared(put_script_, "REPLACE INTO scripts VALUES (?, ?, ?, ?)");
 }
@@ -211,7 +299,7 @@ bool JournalFile::write(const JournalChanges& changes) {
         return put_run_->run(sluid, summary.job_id, to_string(summary.state), summary.nodes,
                              summary.since, summary.message, summary.restart_count,
                              summary.submit_time, run->script_had_teardown, Blob{packed_job(*run)},
-                             Blob{run->jobinfo_frame});
+                             Blob{run->jobinfo_frame}, summary.setup_raised);
     };
     const auto write_script = [&](const auto& change) {
         const StoredScript& script = change.second;
@@ -237,9 +325,9 @@ Error JournalFile::failure(std::string_view action) const {
 }
 
 Error JournalFile::damage(std::string_view cause) const {
-    return {formatted("the journal {} is damaged ({}); restore it, or move it and its -wal file "
-                      "away to start without its runs",
-                      path_.string(), cause)};
+    return {formatted(
+        "the journal {0} is damaged ({1}); restore it, or move {0}* away to start without its runs",
+        path_.string(), cause)};
 }
 
 } // namespace sluarun

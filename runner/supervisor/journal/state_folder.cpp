@@ -62,7 +62,7 @@ Result<std::optional<StateFolder>> StateFolder::take_over(const fs::path& path) 
         folder = claim(path);
     }
     if (folder && *folder)
-        if (const auto replaced = replace_journal_if_locked((*folder)->journal_path()); !replaced)
+        if (const auto replaced = replace_journal_if_locked(journal_in(path)); !replaced)
             return replaced.error();
     return folder;
 }

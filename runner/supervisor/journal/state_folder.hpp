@@ -19,7 +19,9 @@ public:
     /// What was committed before this says no is in the journal that the next owner gets.
     bool was_taken_over() const;
 
-    std::filesystem::path journal_path() const { return path_ / "journal.db"; }
+    static std::filesystem::path journal_in(const std::filesystem::path& folder) {
+        return folder / "journal.db";
+    }
 
     /// The lock that every call's programs inherit, or an empty descriptor while programs of an
     /// earlier supervisor still hold it. With `force` they are left with a lock of their own.

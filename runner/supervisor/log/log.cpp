@@ -54,7 +54,8 @@ Dictionary slurm_keys(const CallTag& tag) {
 } // namespace
 
 Log::Log(Loop& loop, const Settings& settings, std::unique_ptr<LogWriter> writer, Reader reader)
-    : settings_(settings), writer_(std::move(writer)), reader_(reader), batch_timer_(loop) {}
+    : loop_(loop), settings_(settings), writer_(std::move(writer)), reader_(reader),
+      batch_timer_(loop) {}
 
 Log::~Log() {
     hand_over();
@@ -119,8 +120,10 @@ void Log::call_ended(const CallTag& tag, const Outcome& outcome) {
 
 void Log::reopen() {
     hand_over();
-    if (const auto reopened = writer_ ? writer_->reopen() : Result<>(); !reopened)
-        note(LogLevel::error, reopened.error().message);
+    if (writer_)
+        writer_->reopen([this](const Error& error) {
+            loop_.post([this, error] { note(LogLevel::error, error.message); });
+        });
 }
 
 void Log::add_text(LogLevel level, std::string_view text) {

@@ -40,6 +40,7 @@ public:
 
     bool congested() const { return writer_ && writer_->congested(); }
     std::uint64_t dropped() const { return writer_ ? writer_->dropped() : 0; }
+    bool has_stalled() const { return writer_ && writer_->has_stalled(); }
     void reopen();
 
 private:
@@ -48,6 +49,7 @@ private:
     void add_line(LogLevel level, std::string_view line);
     void hand_over();
 
+    Loop& loop_;
     const Settings& settings_;
     std::unique_ptr<LogWriter> writer_;
     Reader reader_;

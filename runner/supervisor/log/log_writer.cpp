@@ -13,51 +13,70 @@ using namespace std::chrono_literals;
 constexpr std::size_t congested_backlog_bytes = 256 * kibibyte;
 constexpr std::size_t max_backlog_bytes = 16 * mebibyte;
 constexpr std::size_t batch_bytes = 16 * kibibyte;
-constexpr Duration stalled_after = 250ms;
+constexpr Duration longest_pause = 250ms;
 
 struct Batch {
     std::string lines;
     std::size_t count = 0;
+    std::function<void(const Error&)> reopen_failed; // If set, the file is reopened first.
 };
 
 } // namespace
 
 struct LogWriter::Backlog {
+    Result<> open() {
+        if (path.empty())
+            return {};
+        // O_NONBLOCK only for the opening, which would otherwise wait for a FIFO's reader.
+        constexpr int mode = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK;
+        Descriptor opened(::open(path.c_str(), mode, 0600));
+        if (!opened || ::fcntl(opened.get(), F_SETFL, O_APPEND) != 0)
+            return system_error("open the log " + path.string());
+        file = std::move(opened);
+        return {};
+    }
+
     void write_until_closed() {
         std::unique_lock lock(mutex);
         while (true) {
             changed.wait(lock, [&] { return closed || !batches.empty(); });
             if (batches.empty())
-                return;
+                break;
             const Batch batch = std::move(batches.front());
             batches.pop_front();
-            const auto target = file;
             lock.unlock();
-            const bool written = write_all(target ? target->get() : STDERR_FILENO, batch.lines);
+            const Result<> reopened = batch.reopen_failed ? open() : Result<>();
+            const bool written = write_all(file ? file.get() : STDERR_FILENO, batch.lines);
             lock.lock();
+            if (!reopened && !closed)
+                batch.reopen_failed(reopened.error());
             bytes -= batch.lines.size();
             dropped += written ? 0 : batch.count;
             moved = Clock::now();
-            if (closed)
-                changed.notify_all();
         }
+        has_ended = true;
+        changed.notify_all();
     }
+
+    // The thread's.
+    std::filesystem::path path;
+    Descriptor file;
 
     std::mutex mutex;
     std::condition_variable changed;
-    std::shared_ptr<Descriptor> file;
     std::deque<Batch> batches;
     std::size_t bytes = 0; // The batch being written included.
     std::uint64_t dropped = 0;
     Clock::time_point moved;
     bool closed = false;
+    bool has_ended = false;
 };
 
 Result<std::unique_ptr<LogWriter>> LogWriter::open(const std::filesystem::path& path) {
     std::unique_ptr<LogWriter> writer(new LogWriter);
-    writer->path_ = path;
     writer->backlog_ = std::make_shared<Backlog>();
-    if (const auto opened = writer->reopen(); !opened)
+    writer->backlog_->path = path;
+    if (const auto opened = writer->backlog_->open(); !opened)
         return opened.error();
     writer->thread_ = std::thread(&Backlog::write_until_closed, writer->backlog_);
     return writer;
@@ -69,7 +88,7 @@ LogWriter::~LogWriter() {
     std::unique_lock lock(backlog_->mutex);
     backlog_->closed = true;
     backlog_->changed.notify_all();
-    const bool emptied = backlog_->changed.wait_for(lock, 1s, [&] { return backlog_->bytes == 0; });
+    const bool emptied = backlog_->changed.wait_for(lock, 1s, [&] { return backlog_->has_ended; });
     lock.unlock();
     if (emptied)
         thread_.join();
@@ -77,17 +96,10 @@ LogWriter::~LogWriter() {
         thread_.detach();
 }
 
-Result<> LogWriter::reopen() {
-    if (path_.empty())
-        return {};
-    // O_NONBLOCK only for the opening, which would otherwise wait for a FIFO's reader.
-    constexpr int mode = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK;
-    Descriptor file(::open(path_.c_str(), mode, 0600));
-    if (!file || ::fcntl(file.get(), F_SETFL, O_APPEND) != 0)
-        return system_error("open the log " + path_.string());
+void LogWriter::reopen(std::function<void(const Error&)> failed) {
     const std::lock_guard lock(backlog_->mutex);
-    backlog_->file = std::make_shared<Descriptor>(std::move(file));
-    return {};
+    backlog_->batches.push_back({.reopen_failed = std::move(failed)});
+    backlog_->changed.notify_all();
 }
 
 void LogWriter::add(std::string lines, std::size_t count) {
@@ -115,7 +127,12 @@ void LogWriter::add(std::string lines, std::size_t count) {
 bool LogWriter::congested() const {
     const std::lock_guard lock(backlog_->mutex);
     return backlog_->bytes > congested_backlog_bytes &&
-           Clock::now() - backlog_->moved < stalled_after;
+           Clock::now() - backlog_->moved < longest_pause;
+}
+
+bool LogWriter::has_stalled() const {
+    const std::lock_guard lock(backlog_->mutex);
+    return backlog_->bytes > 0 && Clock::now() - backlog_->moved > stall_after;
 }
 
 std::uint64_t LogWriter::dropped() const {

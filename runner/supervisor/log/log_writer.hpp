@@ -27,14 +27,17 @@ public:
 
     std::uint64_t dropped() const;
 
-    /// For log rotation. If it fails, the old file stays in use.
-    Result<> reopen();
+    /// Lines are waiting, and none has been written for a while.
+    bool has_stalled() const;
+
+    /// For log rotation, once the lines before it are written. If it fails, the old file stays in
+    /// use, and `failed` is called on the writer's thread.
+    void reopen(std::function<void(const Error&)> failed);
 
 private:
     struct Backlog;
     LogWriter() = default;
 
-    std::filesystem::path path_;
     std::shared_ptr<Backlog> backlog_; // Shared with the thread, which may have to be left stuck.
     std::thread thread_;
 };

@@ -32,14 +32,19 @@ std::vector<std::optional<Finding::Verdict>> OrphanBook::judge(const std::vector
             alive.emplace(job.job_id, &job);
             alive_sluids.insert(job.sluid);
         }
+    const bool has_unnamed_job = alive_sluids.contains(Sluid::none);
+    // An inventory may list one sluid under several jobs. A teardown would hit them all.
+    for (const Holder& holder : holders) {
+        const auto [first, last] = alive.equal_range(holder.job_id);
+        if (std::any_of(first, last, [&](auto& job) { return !has_moved_on(*job.second, holder); }))
+            alive_sluids.insert(holder.sluid);
+    }
 
     std::map<Sluid, Time> missed;
     const auto verdict_on = [&](const Holder& holder) -> std::optional<Finding::Verdict> {
-        const auto [first, last] = alive.equal_range(holder.job_id);
-        const auto is_its_job = [&](const auto& job) { return !has_moved_on(*job.second, holder); };
-        if (alive_sluids.contains(holder.sluid) || std::any_of(first, last, is_its_job))
+        if (alive_sluids.contains(holder.sluid))
             return std::nullopt;
-        const bool may_be_unnamed_job = holder.job_id == 0 && alive_sluids.contains(Sluid::none);
+        const bool may_be_unnamed_job = holder.job_id == 0 && has_unnamed_job;
         if (fetched < holder.began || may_be_unnamed_job)
             return Finding::Verdict::undecided;
 

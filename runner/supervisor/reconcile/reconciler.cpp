@@ -35,10 +35,13 @@ public:
     void matched(Sluid) override {}
 
     void answer(Reply::Body body) override {
-        const auto& result = std::get<CompleteResult>(body);
         Finding& finding = shared_->report.findings.at(finding_);
-        finding.torn_down = result.code == slurm_success;
-        finding.message = result.message;
+        if (const auto* result = std::get_if<CompleteResult>(&body)) {
+            finding.torn_down = result->code == slurm_success;
+            finding.message = result->message;
+        } else if (const auto* refusal = std::get_if<reply::Refused>(&body)) {
+            finding.message = refusal->message;
+        }
         shared_->release();
     }
 
@@ -125,6 +128,11 @@ void Reconciler::search(request::Reconcile request, RequesterPointer requester) 
     if (requester && !request.jobs && !supplier_.present())
         return requester->answer(
             reply::Refused{"no host supplies the live jobs: give them with --job FILE"});
+    if (request.jobs) {
+        if (const auto fits = check_list_size(request.jobs->jobs.size()); !fits)
+            return requester->answer(reply::Refused{fits.error().message});
+        request.jobs->age = std::clamp<Duration>(request.jobs->age, {}, std::chrono::years(100));
+    }
     searches_.push_back({std::move(request), std::move(requester), Clock::now()});
     if (searches_.size() == 1)
         begin();
@@ -132,10 +140,11 @@ void Reconciler::search(request::Reconcile request, RequesterPointer requester) 
 
 void Reconciler::begin() {
     script_.source().refresh([this] {
-        if (!script_.facts().defines(switch_function::inventory))
+        if (!script_.defines(switch_function::inventory))
             return inventory_taken(Outcome::of(Ending::undefined));
         script_.source().submit(
             {.call = {.invocation = {.function = std::string(switch_function::inventory)}},
+             .deadline = Clock::now() + settings_.queue_timeout,
              .done = [this](const Outcome& outcome) { inventory_taken(outcome); }});
     });
 }
@@ -199,8 +208,8 @@ void Reconciler::tear_down(const Finding& orphan, const Jobinfo* inventory_jobin
     log_.note(LogLevel::info, formatted("JobId={} sluid={} is an orphan: its job is gone",
                                         orphan.job_id, to_string(orphan.sluid)));
     // Of several entries with one sluid, the first serves; the next search sees what is left.
-    if (inventory_jobinfo && !driver_.job_of(orphan.sluid))
-        desk_.recover(run_for(orphan, *inventory_jobinfo));
+    if (inventory_jobinfo)
+        desk_.take_on(run_for(orphan, *inventory_jobinfo));
     desk_.complete({.job = job_named_by(orphan)}, requester);
 }
 

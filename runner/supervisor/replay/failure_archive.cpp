@@ -35,62 +35,73 @@ bool is_worth_replaying(const Invocation& invocation, const Outcome& outcome) {
 
 } // namespace
 
-FailureArchive::FailureArchive(const fs::path& state_dir) {
+/// Everything here blocks.
+class FailureArchive::Folder {
+public:
+    explicit Folder(fs::path path) : folder_(std::move(path)) {}
+
+    std::vector<SavedCall> add(const std::deque<FailedCall>& calls) {
+        if (!std::exchange(is_recalled_, true))
+            recall();
+        for (const FailedCall& call : calls)
+            write(call);
+        std::vector<SavedCall> saved;
+        saved.reserve(shelf_.size());
+        for (const auto& [call, bytes] : shelf_)
+            saved.push_back(call);
+        return saved;
+    }
+
+private:
+    void recall();
+    void write(const FailedCall& call);
+    void shelve(const fs::path& file, const FailedCall& call, std::size_t bytes);
+
+    fs::path folder_;
+    bool is_recalled_ = false;
+    std::uint64_t last_number_ = 0;
+    std::deque<std::pair<SavedCall, std::size_t>> shelf_; // With each file's size.
+};
+
+FailureArchive::FailureArchive(Loop& loop, const fs::path& state_dir) : writer_(loop) {
     if (state_dir.empty())
         return;
     std::error_code ignored;
-    folder_ = fs::absolute(state_dir / "failed", ignored);
-    thread_ = std::thread([this] { write_until_closed(); });
+    folder_ = std::make_shared<Folder>(fs::absolute(state_dir / "failed", ignored));
+    write_unwritten();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an abort here is a crash, which the journal survives.
 FailureArchive::~FailureArchive() {
-    if (!thread_.joinable())
-        return;
-    {
-        const std::lock_guard lock(mutex_);
-        closed_ = true;
-    }
-    wake_.notify_one();
-    thread_.join();
+    if (!unwritten_.empty())
+        write_unwritten();
 }
 
 void FailureArchive::keep_if_failed(const Call& call, const Outcome& outcome) {
-    if (folder_.empty() || !is_worth_replaying(call.invocation, outcome))
+    if (!folder_ || !is_worth_replaying(call.invocation, outcome))
         return;
-    FailedCall failed{call.invocation, call.job_id, call.sluid, std::time(nullptr),
-                      describe(outcome).substr(0, max_cause_bytes)};
-    const std::lock_guard lock(mutex_);
     if (unwritten_.size() == max_files)
         unwritten_.pop_front();
-    unwritten_.push_back(std::move(failed));
-    wake_.notify_one();
+    unwritten_.push_back({call.invocation, call.job_id, call.sluid, std::time(nullptr),
+                          std::string(cut_to(describe(outcome), max_cause_bytes))});
+    if (!writing_)
+        write_unwritten();
 }
 
-std::vector<SavedCall> FailureArchive::list() const {
-    const std::lock_guard lock(mutex_);
-    std::vector<SavedCall> calls;
-    calls.reserve(shelf_.size());
-    for (const auto& [call, bytes] : shelf_)
-        calls.push_back(call);
-    return calls;
-}
-
-void FailureArchive::write_until_closed() {
-    recall();
-    while (true) {
-        std::unique_lock lock(mutex_);
-        wake_.wait(lock, [this] { return closed_ || !unwritten_.empty(); });
-        if (unwritten_.empty())
-            return;
-        const FailedCall call = std::move(unwritten_.front());
-        unwritten_.pop_front();
-        lock.unlock();
-        write(call);
-    }
+void FailureArchive::write_unwritten() {
+    writing_ = true;
+    writer_.run([this, folder = folder_, calls = std::exchange(unwritten_, {})] {
+        return [this, saved = folder->add(calls)] {
+            saved_ = saved;
+            writing_ = false;
+            if (!unwritten_.empty())
+                write_unwritten();
+        };
+    });
 }
 
 /// Takes over the files of earlier supervisors.
-void FailureArchive::recall() {
+void FailureArchive::Folder::recall() {
     std::map<std::uint64_t, fs::path> files;
     std::error_code error;
     for (fs::directory_iterator entry(folder_, error); entry != end(entry); entry.increment(error))
@@ -108,7 +119,7 @@ void FailureArchive::recall() {
     }
 }
 
-void FailureArchive::write(const FailedCall& call) {
+void FailureArchive::Folder::write(const FailedCall& call) {
     const std::string text = write_failed_call(call);
     if (text.size() > max_failed_call_bytes)
         return;
@@ -121,24 +132,19 @@ void FailureArchive::write(const FailedCall& call) {
         ::unlink(file.c_str());
 }
 
-void FailureArchive::shelve(const fs::path& file, const FailedCall& call, std::size_t bytes) {
-    std::vector<std::string> dropped;
-    {
-        const std::lock_guard lock(mutex_);
-        std::size_t total = bytes;
-        for (const auto& [older, size] : shelf_)
-            total += size;
-        while (!shelf_.empty() && (shelf_.size() >= max_files || total > max_failed_call_bytes)) {
-            total -= shelf_.front().second;
-            dropped.push_back(std::move(shelf_.front().first.file));
-            shelf_.pop_front();
-        }
-        shelf_.emplace_back(SavedCall{file, call.invocation.function, call.job_id, call.sluid,
-                                      call.time, call.cause},
-                            bytes);
+void FailureArchive::Folder::shelve(const fs::path& file, const FailedCall& call,
+                                    std::size_t bytes) {
+    std::size_t total = bytes;
+    for (const auto& [older, size] : shelf_)
+        total += size;
+    for (; !shelf_.empty() && (shelf_.size() >= max_files || total > max_failed_call_bytes);
+         shelf_.pop_front()) {
+        total -= shelf_.front().second;
+        ::unlink(shelf_.front().first.file.c_str());
     }
-    for (const std::string& older : dropped)
-        ::unlink(older.c_str());
+    shelf_.emplace_back(
+        SavedCall{file, call.invocation.function, call.job_id, call.sluid, call.time, call.cause},
+        bytes);
 }
 
 } // namespace sluarun

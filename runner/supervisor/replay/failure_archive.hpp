@@ -3,19 +3,17 @@
 
 #include "protocol/failed_call.hpp"
 #include "protocol/messages.hpp"
+#include "runner/supervisor/worker.hpp"
 
-#include <condition_variable>
 #include <deque>
 #include <filesystem>
-#include <mutex>
-#include <thread>
 
 namespace sluarun {
 
 class FailureArchive {
 public:
     /// Without a state-dir nothing is kept.
-    explicit FailureArchive(const std::filesystem::path& state_dir);
+    FailureArchive(Loop& loop, const std::filesystem::path& state_dir);
 
     /// Writes what is left.
     ~FailureArchive();
@@ -24,23 +22,17 @@ public:
     void keep_if_failed(const Call& call, const Outcome& outcome);
 
     /// The oldest first.
-    std::vector<SavedCall> list() const;
+    const std::vector<SavedCall>& list() const { return saved_; }
 
 private:
-    void write_until_closed();
-    void recall();
-    void write(const FailedCall& call);
-    void shelve(const std::filesystem::path& file, const FailedCall& call, std::size_t bytes);
+    class Folder;
+    void write_unwritten();
 
-    std::filesystem::path folder_;
-    std::uint64_t last_number_ = 0;
-
-    mutable std::mutex mutex_;
-    std::condition_variable wake_;
+    std::shared_ptr<Folder> folder_; // The writer's.
     std::deque<FailedCall> unwritten_;
-    std::deque<std::pair<SavedCall, std::size_t>> shelf_; // With each file's size.
-    bool closed_ = false;
-    std::thread thread_;
+    std::vector<SavedCall> saved_;
+    bool writing_ = false;
+    Worker writer_;
 };
 
 } // namespace sluarun

@@ -21,11 +21,18 @@ struct Run {
     StoredRun stored;
     RunLife life;
     Clock::time_point began;
+    Clock::time_point deadline; // Of all its setup's waiting.
     bool announced = false;
 
     JobRecord job_at_end;
     CallId call = 0;
+    std::uint64_t write = 0; // Names the write to the journal that it waits for.
+    Clock::time_point write_began;
     Timer timer;
+
+    // The starts that have it or wait for it. Of a run that was recovered not all are known.
+    std::set<RequestTime> starts;
+    bool is_recovered = false;
 
     std::vector<RequesterPointer> starters;
     std::vector<RequesterPointer> completers;

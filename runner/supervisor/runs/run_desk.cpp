@@ -7,11 +7,16 @@
 namespace sluarun {
 namespace {
 
-/// Its setup has not ended, or has left nothing and is about to say so.
 bool can_be_joined(const Run& run) {
-    const Phase phase = run.life.phase;
-    return !run.life.end_requested && !run.life.cancelled &&
-           (is_setting_up(phase) || (phase == Phase::erasing && !run.starters.empty()));
+    return is_setting_up(run.life.phase) && !run.life.end_requested && !run.life.cancelled;
+}
+
+/// Whether a request is about an earlier start than this run's. Where the job does not say, it is
+/// if it was made before a start that has the run.
+bool is_stale(const JobRecord& job, RequestTime made_at, const Run& run) {
+    if (const auto order = compare_starts(job, run.stored); std::is_neq(order))
+        return std::is_lt(order);
+    return !run.starts.empty() && made_at < *run.starts.rbegin();
 }
 
 StartResult recorded_result(const Run& run) {
@@ -28,8 +33,8 @@ StartResult recorded_result(const Run& run) {
 
 } // namespace
 
-RunDesk::RunDesk(const Settings& settings, Log& log, RunDriver& driver)
-    : settings_(settings), log_(log), driver_(driver) {
+RunDesk::RunDesk(const Settings& settings, Log& log, Journal& journal, RunDriver& driver)
+    : settings_(settings), log_(log), journal_(journal), driver_(driver) {
     driver_.on_settled = std::bind_front(&RunDesk::settled, this);
 }
 
@@ -43,42 +48,52 @@ Run* RunDesk::find(std::uint32_t job_id, Sluid sluid) {
     return latest;
 }
 
-std::optional<reply::Refused> RunDesk::contradiction(const JobRecord& job) const {
-    const auto holder = driver_.job_of(job.sluid());
-    if (!holder || holder == job.job_id() || job.job_id() == 0)
+std::optional<reply::Refused> RunDesk::contradiction(std::uint32_t job_id, Sluid sluid) const {
+    const auto holder = driver_.job_of(sluid);
+    if (!holder || holder == job_id || job_id == 0)
         return std::nullopt;
-    return reply::Refused{
-        formatted("the sluid {} is that of job {}", to_string(job.sluid()), *holder)};
+    return reply::Refused{formatted("the sluid {} is that of job {}", to_string(sluid), *holder)};
 }
 
-/// The run that has ended. A stale notice must not find the run that followed a requeue.
-Run* RunDesk::find_ended(const JobRecord& job) {
-    if (!job.has("restart_cnt") || driver_.job_of(job.sluid()))
-        return find(job.job_id(), job.sluid());
+/// The run that has ended. A stale notice must not find a run that followed it.
+Run* RunDesk::find_ended(const JobRecord& job, RequestTime made_at) {
+    const auto named_job = driver_.job_of(job.sluid());
+    const auto is_meant = [&](const Run& run) {
+        if (named_job) // The name outranks the job's other fields.
+            return run.stored.summary.sluid == job.sluid() && !is_stale({}, made_at, run);
+        if (job.sluid() != Sluid::none && !is_renamed_run(run.stored, job))
+            return false;
+        return job.job_id() != 0 && !is_stale(job, made_at, run);
+    };
     Run* latest = nullptr;
-    for (const RunSerial serial : driver_.runs_of(job.job_id()))
-        if (Run* run = driver_.find(serial); job.sluid() == Sluid::none
-                                                 ? !is_earlier_run(run->stored, job)
-                                                 : is_renamed_run(run->stored, job))
+    for (const RunSerial serial : driver_.runs_of(named_job.value_or(job.job_id())))
+        if (Run* run = driver_.find(serial); is_meant(*run))
             latest = run;
     return latest;
 }
 
 void RunDesk::start(request::StartJob request, const RequesterPointer& requester) {
     const JobRecord& job = request.job;
-    if (job.job_id() == 0)
-        return requester->answer(reply::Refused{"the job has no job_id"});
-    if (auto refusal = contradiction(job))
+    const Sluid name = job.sluid() == Sluid::none ? request.spare_sluid : job.sluid();
+    if (job.job_id() == 0 || name == Sluid::none)
+        return requester->answer(
+            reply::Refused{job.job_id() == 0 ? "the job has no job_id" : "the run has no name"});
+    if (auto refusal = contradiction(job.job_id(), name))
         return requester->answer(std::move(*refusal));
 
     Run* latest = find(job.job_id(), Sluid::none);
-    if (latest && is_same_run(latest->stored, job)) {
-        if (can_be_joined(*latest))
-            return enlist(*latest, &Run::starters, requester);
+    if (latest && is_same_run(latest->stored, job) &&
+        (can_be_joined(*latest) || latest->life.phase == Phase::up)) {
+        latest->starts.insert(requester->made_at);
         if (latest->life.phase == Phase::up)
             return requester->answer(recorded_result(*latest));
+        return enlist(*latest, &Run::starters, requester);
     }
-    if (latest && is_earlier_run(latest->stored, job))
+    // A start that does not count its restarts is its job's first.
+    const bool is_first_again = latest && !job.has("restart_cnt") &&
+                                latest->stored.summary.restart_count > 0 &&
+                                std::is_eq(compare_starts(job, latest->stored));
+    if (latest && (is_first_again || is_stale(job, requester->made_at, *latest)))
         return requester->answer(
             reply::Refused{formatted("a later run of job {} is open", job.job_id())});
 
@@ -97,6 +112,8 @@ void RunDesk::open_run(request::StartJob request, const RequesterPointer& reques
 
     Run& run = driver_.add(make_stored_run(std::move(job), request.spare_sluid), {});
     run.horizon = horizon;
+    run.starts.insert(requester->made_at);
+    run.deadline = Clock::time_point(requester->made_at) + settings_.queue_timeout;
     enlist(run, &Run::starters, requester);
     consider(run.serial);
 }
@@ -109,8 +126,8 @@ void RunDesk::consider(RunSerial serial) {
         if (older == serial)
             break;
         const Run& before = *driver_.find(older);
-        if (before.life.phase != Phase::failed)
-            return;
+        if (!has_failed(before.life))
+            return fail_at_deadline(*run, "an earlier run of the job was still being torn down");
         if (before.stored.summary.sluid == run->stored.summary.sluid) {
             run->start_result.message =
                 "the run is still set up, as its teardown failed: " + before.stored.summary.message;
@@ -122,14 +139,26 @@ void RunDesk::consider(RunSerial serial) {
     if (!blocker)
         return driver_.tell(serial, RunEvent::turn_came);
     blocked_.emplace(*blocker, serial);
-    if (!run->timer.pending())
-        run->timer.start(settings_.sync_timeout, [this, run] {
-            log_.note(LogLevel::info,
-                      formatted("JobId={} is set up although a teardown is still under way on its "
-                                "nodes (sync-timeout)",
-                                run->stored.summary.job_id));
-            driver_.tell(run->serial, RunEvent::turn_came);
-        });
+    // By default the two limits are equal, and the setup is then to go ahead.
+    constexpr Duration moment = stall_after / 2;
+    const auto due = run->began + settings_.sync_timeout;
+    if (due > run->deadline + moment)
+        return fail_at_deadline(*run, "a teardown was still under way on its nodes");
+    run->timer.start(due - Clock::now(), [=, this] {
+        log_.note(LogLevel::info,
+                  formatted("JobId={} is set up although a teardown is still under way on its "
+                            "nodes (sync-timeout)",
+                            run->stored.summary.job_id));
+        run->deadline = std::max(run->deadline, Clock::now() + moment);
+        driver_.tell(run->serial, RunEvent::turn_came);
+    });
+}
+
+void RunDesk::fail_at_deadline(Run& run, const char* cause) {
+    run.timer.start(run.deadline - Clock::now(), [this, &run, cause] {
+        run.start_result.message = not_run_in_time(settings_.queue_timeout, cause);
+        driver_.tell(run.serial, RunEvent::start_cancelled);
+    });
 }
 
 void RunDesk::settled(std::uint32_t job_id, std::optional<NodeGate::Mark> mark) {
@@ -144,9 +173,14 @@ void RunDesk::settled(std::uint32_t job_id, std::optional<NodeGate::Mark> mark) 
 }
 
 void RunDesk::complete(request::CompleteJob request, const RequesterPointer& requester) {
-    if (auto refusal = contradiction(request.job))
+    if (auto refusal = contradiction(request.job.job_id(), request.job.sluid()))
         return requester->answer(std::move(*refusal));
-    Run* run = find_ended(request.job);
+    Run* run = find_ended(request.job, requester->made_at);
+    // A run that still waits has nothing to tear down, but the one that it waits for may.
+    while (run && run->life.phase == Phase::waiting && !request.only_if_owed) {
+        driver_.tell(run->serial, RunEvent::end_requested);
+        run = find_ended(request.job, requester->made_at);
+    }
     if (!run) {
         const Run* other = find(request.job.job_id(), Sluid::none);
         return requester->answer(CompleteResult{
@@ -160,6 +194,10 @@ void RunDesk::complete(request::CompleteJob request, const RequesterPointer& req
         requester->matched(run->stored.summary.sluid);
     if (!request.only_if_owed)
         run->job_at_end = std::move(request.job);
+    // The one that cancelled is not made to wait for the teardown that this request gets.
+    if (run->life.cancelled && public_state(run->life.phase) == RunState::tearing_down)
+        for (const RequesterPointer& earlier : std::vector(run->completers))
+            dismiss(*run, &Run::completers, *earlier);
     enlist(*run, &Run::completers, requester);
     driver_.tell(run->serial,
                  request.only_if_owed ? RunEvent::retry_requested : RunEvent::end_requested,
@@ -178,23 +216,51 @@ void RunDesk::cancel(RunSerial serial, std::vector<RequesterPointer> Run::* list
                      Requester& requester) {
     Run& run = *driver_.find(serial);
     const bool is_start = list == &Run::starters;
-    const bool only_waits = !is_start && is_setting_up(run.life.phase);
-    if ((run.*list).size() == 1 && !only_waits)
+    // The work goes on if another request wants it, or if it is owed whoever asks.
+    const bool is_alone =
+        is_start ? run.starts.size() <= 1 && run.starters.size() == 1
+                 : run.completers.size() == 1 && !is_setting_up(run.life.phase) && !run.life.raised;
+    if (is_alone)
         return driver_.tell(serial,
                             is_start ? RunEvent::start_cancelled : RunEvent::teardown_cancelled);
-
-    // The work goes on for the others; only this request leaves.
-    const RunSummary& summary = run.stored.summary;
     if (is_start)
+        run.starts.erase(requester.made_at);
+    dismiss(run, list, requester);
+}
+
+void RunDesk::dismiss(Run& run, std::vector<RequesterPointer> Run::* list, Requester& requester) {
+    const RunSummary& summary = run.stored.summary;
+    if (list == &Run::starters)
         requester.answer(
             StartResult{summary.sluid, slurm_error, {}, true, Ending::cancelled, "cancelled"});
     else
-        requester.answer(CompleteResult{summary.sluid, slurm_error, settings_.drain_on_failure,
+        requester.answer(CompleteResult{summary.sluid, slurm_error,
+                                        settings_.drain_on_failure && !run.life.raised,
                                         summary.nodes, "cancelled"});
     std::erase_if(run.*list, [&](const RequesterPointer& one) { return one.get() == &requester; });
 }
 
-void RunDesk::forget(Sluid sluid, const RequesterPointer& requester) {
+void RunDesk::withdraw(const request::Withdraw& request, const RequesterPointer& requester) {
+    for (const RunSerial serial : driver_.runs_of(request.job_id)) {
+        Run* run = driver_.find(serial);
+        if (!run || run->life.phase > Phase::abandoned)
+            continue;
+        const bool had_it = run->starts.erase(request.start_made_at) > 0;
+        const bool is_named = run->stored.summary.sluid == request.sluid;
+        if (!run->starts.empty() || !(is_named || (had_it && !run->is_recovered)))
+            continue;
+        if (run->life.phase == Phase::up)
+            run->stored.summary.message = "its host did not take the setup's result";
+        driver_.tell(serial, RunEvent::start_withdrawn);
+        if (request.at_once)
+            driver_.tell(serial, RunEvent::end_requested);
+    }
+    // Until it is answered, the client repeats it to the next supervisor.
+    journal_.when_written([requester](const Result<>&) { requester->answer(reply::Done{}); });
+}
+
+void RunDesk::forget(request::Forget request, const RequesterPointer& requester) {
+    const Sluid sluid = request.sluid;
     Run* run = find(0, sluid);
     if (!run)
         return requester->answer(reply::Refused{"there is no run " + to_string(sluid)});
@@ -202,6 +268,11 @@ void RunDesk::forget(Sluid sluid, const RequesterPointer& requester) {
     if (advance(afterwards, RunEvent::forgotten, {}).empty())
         return requester->answer(reply::Refused{
             formatted("a call of the run {} is under way; wait for its end", to_string(sluid))});
+    if (run->life.phase == Phase::up && !request.force)
+        return requester->answer(reply::Refused{formatted(
+            "job {} may still be running, and no teardown of it has failed. Forgetting it "
+            "leaves its network set up for good; give --force to do that",
+            run->stored.summary.job_id)});
     const auto job = job_of(run->stored);
     StoredRun& stored = run->stored;
     stored.summary.message = "dropped by an admin, without a teardown";
@@ -213,18 +284,26 @@ void RunDesk::forget(Sluid sluid, const RequesterPointer& requester) {
 
 void RunDesk::recover(StoredRun stored) {
     using namespace std::chrono;
-    const RunLife life = recovered_life(stored.summary.state);
+    const RunLife life = recovered_life(stored.summary);
     if (stored.summary.state == RunState::setting_up)
         stored.summary.message = "the setup was cut off by a restart";
     stored.summary.state = *public_state(life.phase);
-    const Duration age =
-        system_clock::now().time_since_epoch() - milliseconds(stored.summary.since);
+    const auto now = floor<milliseconds>(system_clock::now().time_since_epoch());
+    const Duration age = now - std::clamp(milliseconds(stored.summary.since), 0ms, now);
 
     Run& run = driver_.add(std::move(stored), life);
-    run.began -= std::max(age, Duration::zero());
+    run.began -= age;
+    run.is_recovered = true;
     driver_.announce(run);
     if (life.phase == Phase::abandoned)
         driver_.tell(run.serial, RunEvent::timer_fired);
+}
+
+void RunDesk::take_on(StoredRun stored) {
+    if (driver_.job_of(stored.summary.sluid))
+        return;
+    journal_.put(stored);
+    recover(std::move(stored));
 }
 
 RunSerial RunDesk::list(RunSerial cursor, std::vector<RunDetail>& page) const {

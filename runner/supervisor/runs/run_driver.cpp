@@ -2,6 +2,7 @@
 
 #include "protocol/base64.hpp"
 #include "protocol/switch_script.hpp"
+#include "protocol/text.hpp"
 #include "runner/supervisor/runs/run_audience.hpp"
 #include "runner/supervisor/runs/run_log.hpp"
 
@@ -13,12 +14,13 @@ using namespace std::chrono_literals;
 // The host normally ends a failed job at once, and then holds its nodes for the teardown.
 constexpr Duration host_grace = 2s;
 constexpr Duration brief_wait = 100ms;
+constexpr Duration longest_back_off = 30s;
 
 RunEvent event_of_teardown(const Outcome& outcome) {
-    if (outcome.ending == Ending::lost)
+    if (outcome.ending == Ending::lost || outcome.ending == Ending::not_run)
         return RunEvent::teardown_lost;
-    if (outcome.ending == Ending::not_run)
-        return RunEvent::teardown_not_run;
+    if (outcome.ending == Ending::cancelled)
+        return RunEvent::teardown_stopped;
     const int code = judge_teardown(outcome);
     if (code == slurm_eagain)
         return RunEvent::teardown_asked_again;
@@ -27,7 +29,7 @@ RunEvent event_of_teardown(const Outcome& outcome) {
 
 std::string cause_of(const Outcome& outcome) {
     constexpr std::size_t longest = 1024;
-    return describe(outcome).substr(0, longest);
+    return std::string(cut_to(describe(outcome), longest));
 }
 
 Call call_for(const Run& run, Invocation invocation) {
@@ -52,6 +54,7 @@ Run& RunDriver::add(StoredRun&& stored, RunLife life) {
     run.began = Clock::now();
     if (is_setting_up(life.phase)) {
         run.start_result = {.code = slurm_error, .message = "cancelled before the setup began"};
+        run.stored.script_had_teardown = script_.defines(switch_function::job_complete);
         ++unanswered_setups_;
     }
     return run;
@@ -72,8 +75,11 @@ std::optional<std::uint32_t> RunDriver::job_of(Sluid sluid) const {
     return found == job_by_sluid_.end() ? std::nullopt : std::optional(found->second);
 }
 
-Circumstances RunDriver::circumstances() const {
-    return {.retries = settings_.retries, .script_blocks = script_.blocks_completion()};
+Circumstances RunDriver::circumstances(const Run& run) const {
+    return {.retries = settings_.retries,
+            .script_blocks = script_.blocks_completion(),
+            .is_wanted = !run.starts.empty(),
+            .out_of_patience = run.life.raised && Clock::now() - run.began >= settings_.patience};
 }
 
 void RunDriver::tell(RunSerial serial, RunEvent event, std::optional<bool> host_holds) {
@@ -87,7 +93,7 @@ void RunDriver::tell(RunSerial serial, RunEvent event, std::optional<bool> host_
 }
 
 void RunDriver::deliver(Run& run, const Notice& notice) {
-    Circumstances now = circumstances();
+    Circumstances now = circumstances(run);
     now.host_holds = notice.host_holds;
     const Phase before = run.life.phase;
     const std::vector<RunAction> actions = advance(run.life, notice.event, now);
@@ -100,7 +106,7 @@ void RunDriver::deliver(Run& run, const Notice& notice) {
         run.teardown_code = slurm_error;
         run.stored.summary.message = "cancelled";
     }
-    if (phase == Phase::recording_teardown && !run.mark)
+    if (phase == Phase::recording_teardown && !run.mark && !run.life.raised)
         run.mark = gate_.enter(run.stored.summary.nodes);
 
     // Hosts must know of a change before they get the answer that follows from it.
@@ -111,7 +117,7 @@ void RunDriver::deliver(Run& run, const Notice& notice) {
     if (phase == Phase::closed && run.announced)
         on_change(reply::RunClosed{run.stored.summary.sluid, run.stored.summary.job_id}, 0);
 
-    const bool settled = phase != before && (phase == Phase::failed || phase == Phase::closed);
+    const bool settled = phase != before && (has_failed(run.life) || phase == Phase::closed);
     const std::uint32_t job_id = run.stored.summary.job_id;
     const auto mark = settled ? std::exchange(run.mark, std::nullopt) : std::nullopt;
     if (mark)
@@ -135,19 +141,28 @@ void RunDriver::perform(Run& run, RunAction action) {
     case RunAction::note:
         return journal_.put(run.stored);
     case RunAction::erase:
-        return journal_.erase(run.stored.summary.sluid, when_written(run));
+        return journal_.erase(run.stored.summary.sluid, await_write(run));
     case RunAction::run_setup:
         return run_setup(run);
     case RunAction::run_teardown:
         return run_teardown(run);
     case RunAction::stop_call:
-        return dispatcher_.end(run.call, Ending::cancelled, "cancelled");
+        return dispatcher_.cancel(run.call);
+    case RunAction::drop_call:
+        dispatcher_.withdraw(run.call, "not run: its host no longer waits");
+        return;
     case RunAction::wait_for_host:
-        return wait(run, host_grace);
     case RunAction::wait_retry_interval:
-        return wait(run, settings_.retry_interval);
     case RunAction::wait_briefly:
-        return wait(run, brief_wait);
+    case RunAction::back_off:
+        return wait(run, delay_of(action, run));
+    case RunAction::report_giving_up:
+        return log_.note(LogLevel::error,
+                         formatted("JobId={} sluid={}: giving up on the teardown of a setup that "
+                                   "raised an error, after {} s (patience); the fabric may still "
+                                   "hold what that setup made",
+                                   run.stored.summary.job_id, to_string(run.stored.summary.sluid),
+                                   to_seconds(settings_.patience)));
     case RunAction::answer_start:
         return answer_start(run);
     case RunAction::answer_complete:
@@ -157,26 +172,56 @@ void RunDriver::perform(Run& run, RunAction action) {
     }
 }
 
+Duration RunDriver::delay_of(RunAction action, const Run& run) const {
+    if (action == RunAction::back_off)
+        return std::min<Duration>(500ms * (1 << std::min(run.life.attempt, 8U)), longest_back_off);
+    if (action == RunAction::wait_retry_interval)
+        return settings_.retry_interval;
+    return action == RunAction::wait_for_host ? host_grace : brief_wait;
+}
+
 void RunDriver::record(Run& run) {
+    // The script is read while the journal is written, for the call that follows.
+    run.write_began = Clock::now();
+    if (run.life.phase != Phase::recording_jobinfo)
+        script_.source().look();
+
     // Once its jobinfo is durable a run is up, though nobody may be told so before.
     const RunState shown = run.stored.summary.state;
     if (run.life.phase == Phase::recording_jobinfo)
         run.stored.summary.state = RunState::up;
-    journal_.put(run.stored, when_written(run));
+    journal_.put(run.stored, await_write(run));
     run.stored.summary.state = shown;
 }
 
-Journal::Written RunDriver::when_written(const Run& run) {
-    return [this, serial = run.serial](const Result<>& written) {
-        if (Run& waiting = runs_.at(serial); !written && is_setting_up(waiting.life.phase)) {
-            StartResult& result = waiting.start_result;
-            result.teardown_needed = waiting.life.phase == Phase::recording_jobinfo;
-            result.code = slurm_error;
-            result.jobinfo = std::nullopt;
-            result.message = waiting.stored.summary.message = written.error().message;
-        }
-        tell(serial, written ? RunEvent::recorded : RunEvent::record_failed);
+/// A setup needs its write, and waits for it until its deadline. All else goes on without.
+Journal::Written RunDriver::await_write(Run& run) {
+    const bool has_jobinfo = run.life.phase == Phase::recording_jobinfo;
+    Duration patience = journal_.has_stalled() ? Duration::zero() : stall_after;
+    if (is_setting_up(run.life.phase))
+        patience = std::max(run.deadline - Clock::now(), has_jobinfo ? patience : 0s);
+    if (journal_.durable())
+        run.timer.start(patience, [this, &run, has_jobinfo] {
+            const std::string cause = "the journal was not written in time";
+            write_ended(
+                run, Error{has_jobinfo ? cause : not_run_in_time(settings_.queue_timeout, cause)});
+        });
+    return [this, serial = run.serial, write = ++run.write](const Result<>& written) {
+        if (Run* waiting = find(serial); waiting && waiting->write == write)
+            write_ended(*waiting, written);
     };
+}
+
+void RunDriver::write_ended(Run& run, const Result<>& written) {
+    ++run.write;
+    if (!written && is_setting_up(run.life.phase)) {
+        StartResult& result = run.start_result;
+        result.teardown_needed = run.life.phase == Phase::recording_jobinfo;
+        result.code = slurm_error;
+        result.jobinfo = std::nullopt;
+        result.message = run.stored.summary.message = written.error().message;
+    }
+    tell(run.serial, written ? RunEvent::recorded : RunEvent::record_failed);
 }
 
 void RunDriver::wait(Run& run, Duration delay) {
@@ -186,20 +231,20 @@ void RunDriver::wait(Run& run, Duration delay) {
 void RunDriver::run_setup(Run& run) {
     JobRecord job = *sluarun::job_of(run.stored);
     const std::string owner = owner_of(job);
-    run.call = script_.source().submit({
-        .call = call_for(run, setup_invocation(std::move(job))),
-        .audience = std::make_shared<RunAudience>(run.starters),
-        .expires = true,
-        .starting =
-            [this, &run](const Script& script) {
-                run.stored.script_had_teardown =
-                    script.facts.defines(switch_function::job_complete);
-                if (journal_.durable())
-                    for (const RequesterPointer& starter : run.starters)
-                        starter->matched(run.stored.summary.sluid);
-            },
-        .done = [this, &run, owner](const Outcome& outcome) { setup_ended(run, owner, outcome); },
-    });
+    run.call = script_.source().submit(
+        {.call = call_for(run, setup_invocation(std::move(job))),
+         .audience = std::make_shared<RunAudience>(run.starters),
+         .deadline = run.deadline,
+         .starting =
+             [this, &run](const Script& script) {
+                 run.stored.script_had_teardown |=
+                     script.facts.defines(switch_function::job_complete);
+                 if (journal_.durable())
+                     for (const RequesterPointer& starter : run.starters)
+                         starter->matched(run.stored.summary.sluid);
+             },
+         .done = [this, &run, owner](const Outcome& outcome) { setup_ended(run, owner, outcome); }},
+        run.write_began);
 }
 
 void RunDriver::setup_ended(Run& run, std::string_view owner, const Outcome& outcome) {
@@ -208,6 +253,9 @@ void RunDriver::setup_ended(Run& run, std::string_view owner, const Outcome& out
     // The frame as the script's child packed it: packing again would scale its floats twice.
     if (managed)
         run.stored.jobinfo_frame = decode_base64(outcome.response)->substr(1);
+    run.deadline += outcome.elapsed;
+    run.stored.script_had_teardown |=
+        std::ranges::count(outcome.defined, switch_function::job_complete) > 0;
     run.stored.summary.message = verdict.succeeded ? "" : cause_of(outcome);
     run.start_result = {.code = verdict.succeeded ? slurm_success : slurm_error,
                         .jobinfo = std::move(verdict.jobinfo),
@@ -216,8 +264,10 @@ void RunDriver::setup_ended(Run& run, std::string_view owner, const Outcome& out
                         .message = run.stored.summary.message};
     const RunLogLine line{"setup", run.stored.summary, run.stored.jobinfo_frame, owner};
 
-    const RunEvent unmanaged =
-        verdict.teardown_needed ? RunEvent::setup_left_unknown : RunEvent::setup_left_nothing;
+    run.stored.summary.setup_raised = run.start_result.has_raised();
+    const RunEvent unmanaged = verdict.teardown_needed           ? RunEvent::setup_left_unknown
+                               : run.stored.summary.setup_raised ? RunEvent::setup_raised
+                                                                 : RunEvent::setup_left_nothing;
     tell(run.serial, managed ? RunEvent::setup_gave_jobinfo : unmanaged);
     line.write(log_);
 }
@@ -231,30 +281,39 @@ void RunDriver::run_teardown(Run& run) {
     const std::string owner = owner_of(*job);
     const auto retry_delay = [this, &run](const Outcome& outcome) -> std::optional<Duration> {
         RunLife next = run.life;
-        const auto actions = advance(next, event_of_teardown(outcome), circumstances());
-        if (next.phase != Phase::retry_wait)
+        const auto actions = advance(next, event_of_teardown(outcome), circumstances(run));
+        if (next.phase != Phase::retry_wait || next.raised) // Nobody waits for the latter's next.
             return std::nullopt;
-        return actions.back() == RunAction::wait_briefly ? brief_wait : settings_.retry_interval;
+        return delay_of(actions.back(), run);
     };
     Call call = call_for(run, teardown_invocation(job_for_teardown(std::move(*job), run.job_at_end),
                                                   *jobinfo, run.life.attempt));
     call.urgent = true;
-    run.call = script_.submit_teardown(
+    const bool had_teardown = run.stored.script_had_teardown;
+    run.call = script_.source().submit(
         {.call = std::move(call),
          .audience = std::make_shared<RunAudience>(run.completers, retry_delay),
-         .done = [this, &run,
-                  owner](const Outcome& outcome) { teardown_ended(run, owner, outcome); }},
-        run.stored.script_had_teardown);
+         .script = [this, had_teardown] { return script_.for_teardown(had_teardown); },
+         .done =
+             [this, &run, owner, had_teardown](Outcome outcome) {
+                 // To have no teardown is a success only for a script that is known to have none.
+                 if (outcome.ending == Ending::undefined &&
+                     (had_teardown || !script_.source().good()))
+                     outcome = Outcome::of(Ending::load_failed,
+                                           gone_missing(switch_function::job_complete));
+                 teardown_ended(run, owner, outcome);
+             }},
+        run.life.attempt == 1 ? run.write_began : Clock::now());
 }
 
 void RunDriver::teardown_ended(Run& run, std::string_view owner, const Outcome& outcome) {
     run.teardown_code = judge_teardown(outcome);
     std::string& message = run.stored.summary.message;
     message = run.teardown_code == slurm_success ? "" : cause_of(outcome);
-    if (run.teardown_code == slurm_eagain) {
+    if (run.teardown_code == slurm_eagain && !run.life.raised) {
         const bool held = run.life.held.value_or(script_.blocks_completion());
-        message += may_retry(run.life, circumstances()) ? " (EAGAIN)"
-                   : held                               ? " (EAGAIN), with no retries left"
+        message += may_retry(run.life, circumstances(run)) ? " (EAGAIN)"
+                   : held                                  ? " (EAGAIN), with no retries left"
                           : " (EAGAIN), which is not retried unless the nodes are held";
     }
     const RunLogLine line{"teardown", run.stored.summary, run.stored.jobinfo_frame, owner};
@@ -271,10 +330,12 @@ void RunDriver::answer_start(Run& run) {
 
 void RunDriver::answer_complete(Run& run) {
     const RunSummary& summary = run.stored.summary;
-    const bool failed = run.life.phase == Phase::failed;
+    const bool was_given_up =
+        run.life.raised && run.teardown_code != slurm_success && run.forgetters.empty();
+    const bool failed = run.life.phase == Phase::failed || was_given_up;
     const CompleteResult result{.sluid = summary.sluid,
                                 .code = failed ? run.teardown_code : slurm_success,
-                                .drain = failed && settings_.drain_on_failure,
+                                .drain = failed && settings_.drain_on_failure && !run.life.raised,
                                 .nodes = summary.nodes,
                                 .message =
                                     failed || !run.forgetters.empty() ? summary.message : ""};

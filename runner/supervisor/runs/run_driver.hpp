@@ -17,6 +17,7 @@ public:
     /// Called when a run has closed or failed, or its teardown is no longer under way.
     std::function<void(std::uint32_t job_id, std::optional<NodeGate::Mark>)> on_settled;
 
+    /// Its script_had_teardown is set here if it is a new one.
     Run& add(StoredRun&& stored, RunLife life);
 
     /// May end the life of this run or of others: look them up again afterwards.
@@ -45,7 +46,8 @@ private:
     void deliver(Run& run, const Notice& notice);
     void perform(Run& run, RunAction action);
     void record(Run& run);
-    Journal::Written when_written(const Run& run);
+    Journal::Written await_write(Run& run);
+    void write_ended(Run& run, const Result<>& written);
     void wait(Run& run, Duration delay);
     void run_setup(Run& run);
     void setup_ended(Run& run, std::string_view owner, const Outcome& outcome);
@@ -54,7 +56,8 @@ private:
     void answer_start(Run& run);
     void answer_complete(Run& run);
     void retire(Run& run);
-    Circumstances circumstances() const;
+    Duration delay_of(RunAction action, const Run& run) const;
+    Circumstances circumstances(const Run& run) const;
 
     Loop& loop_;
     const Settings& settings_;

@@ -20,7 +20,7 @@ Actions close(RunLife& life) {
 }
 
 Actions begin_teardown(RunLife& life, Actions actions) {
-    life = {.end_requested = true, .held = life.held};
+    life = {.end_requested = true, .raised = life.raised, .held = life.held};
     return enter(life, Phase::recording_teardown, std::move(actions));
 }
 
@@ -44,34 +44,49 @@ Actions give_up_for_now(RunLife& life) {
     return enter(life, Phase::failed, {answer_complete});
 }
 
-Actions before_teardown(RunLife& life, RunEvent event) {
+Actions during_setup(RunLife& life, RunEvent event) {
+    switch (event) {
+    case start_cancelled:
+        life.cancelled = true;
+        return {stop_call};
+    case start_withdrawn:
+        return {drop_call};
+    case setup_gave_jobinfo:
+        life.cancelled = false;
+        return enter(life, Phase::recording_jobinfo, {record});
+    case setup_left_nothing:
+        return enter(life, Phase::erasing, {erase});
+    case setup_raised:
+        life.raised = true;
+        [[fallthrough]];
+    case setup_left_unknown:
+        return after_setup(life, Phase::abandoned);
+    default:
+        return {};
+    }
+}
+
+Actions before_teardown(RunLife& life, RunEvent event, const Circumstances& circumstances) {
+    const bool is_called_off = event == start_cancelled || event == start_withdrawn;
     switch (life.phase) {
     case Phase::waiting:
         if (event == turn_came)
             return enter(life, Phase::recording_start, {record});
-        if (event == end_requested || event == start_cancelled)
+        if (event == end_requested || is_called_off)
             return close(life);
         break;
     case Phase::recording_start:
-        life.cancelled = life.cancelled || event == start_cancelled;
-        if (event == recorded && !life.cancelled)
+        if (event == recorded)
             return enter(life, Phase::setup, {run_setup});
-        if (event == recorded || event == record_failed)
+        if (event == record_failed || is_called_off)
             return enter(life, Phase::erasing, {erase});
         break;
     case Phase::setup:
-        if (event == start_cancelled)
-            return {stop_call};
-        if (event == setup_gave_jobinfo)
-            return enter(life, Phase::recording_jobinfo, {record});
-        if (event == setup_left_nothing)
-            return enter(life, Phase::erasing, {erase});
-        if (event == setup_left_unknown)
-            return after_setup(life, Phase::abandoned);
-        break;
+        return during_setup(life, event);
     default:
         if (event == recorded || event == record_failed)
-            return after_setup(life, event == recorded ? Phase::up : Phase::abandoned);
+            return after_setup(
+                life, event == recorded && circumstances.is_wanted ? Phase::up : Phase::abandoned);
     }
     return {};
 }
@@ -86,18 +101,22 @@ Actions during_teardown(RunLife& life, RunEvent event, const Circumstances& circ
     case teardown_asked_again:
     case teardown_failed:
     case teardown_lost:
-    case teardown_not_run:
+    case teardown_stopped:
         break;
     default:
         return {};
     }
+    if (life.raised && circumstances.out_of_patience)
+        return enter(life, Phase::erasing, {report_giving_up, erase});
+    if (life.raised)
+        return enter(life, Phase::retry_wait, {note, answer_complete, back_off});
     if (life.cancelled)
         return give_up_for_now(life);
     if (event == teardown_asked_again && may_retry(life, circumstances)) {
         ++life.retries_used;
         return enter(life, Phase::retry_wait, {note, wait_retry_interval});
     }
-    if (event == teardown_not_run || (event == teardown_lost && ++life.losses < max_losses))
+    if (event == teardown_stopped || (event == teardown_lost && ++life.losses < max_losses))
         return enter(life, Phase::retry_wait, {note, wait_briefly});
     return enter(life, Phase::failed, {note, answer_complete});
 }
@@ -106,10 +125,13 @@ Actions at_rest(RunLife& life, RunEvent event) {
     if (event == forgotten)
         return enter(life, Phase::erasing, {erase});
     if (life.phase == Phase::retry_wait) {
-        if (event == timer_fired || event == retry_requested)
+        if (event == timer_fired || event == retry_requested ||
+            (event == end_requested && life.raised))
             return attempt_teardown(life, {note, run_teardown});
         return event == teardown_cancelled ? give_up_for_now(life) : Actions{};
     }
+    if (life.phase == Phase::up && event == start_withdrawn)
+        return enter(life, Phase::abandoned, {note, wait_for_host});
     const bool due = event == end_requested ||
                      (event == retry_requested && life.phase != Phase::up) ||
                      (event == timer_fired && life.phase == Phase::abandoned);
@@ -130,13 +152,16 @@ void note_end_request(RunLife& life, std::optional<bool> host_holds) {
 Actions advance(RunLife& life, RunEvent event, const Circumstances& circumstances) {
     if (event == end_requested)
         note_end_request(life, circumstances.host_holds);
+    // A cancel ends only its own request, so the next one has the teardown made after all.
+    if ((event == end_requested || event == retry_requested) && !is_setting_up(life.phase))
+        life.cancelled = false;
     const bool journal_answered = event == recorded || event == record_failed;
     switch (life.phase) {
     case Phase::waiting:
     case Phase::recording_start:
     case Phase::setup:
     case Phase::recording_jobinfo:
-        return before_teardown(life, event);
+        return before_teardown(life, event, circumstances);
     case Phase::up:
     case Phase::abandoned:
     case Phase::retry_wait:
@@ -165,10 +190,11 @@ bool may_retry(const RunLife& life, const Circumstances& circumstances) {
            life.retries_used < circumstances.retries;
 }
 
-RunLife recovered_life(RunState state) {
-    if (state == RunState::up)
+RunLife recovered_life(const RunSummary& run) {
+    if (run.state == RunState::up)
         return {.phase = Phase::up};
-    return {.phase = state == RunState::failed ? Phase::failed : Phase::abandoned};
+    return {.phase = run.state == RunState::failed ? Phase::failed : Phase::abandoned,
+            .raised = run.setup_raised};
 }
 
 std::optional<RunState> public_state(Phase phase) {

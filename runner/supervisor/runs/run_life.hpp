@@ -33,14 +33,16 @@ enum class RunEvent {
     setup_gave_jobinfo,
     setup_left_nothing,
     setup_left_unknown,
+    setup_raised,
     start_cancelled,
+    start_withdrawn, // No start has the run any more.
     end_requested,
     retry_requested,
     teardown_succeeded,
     teardown_asked_again,
     teardown_failed,
-    teardown_lost,
-    teardown_not_run,
+    teardown_lost,    // By the runner's fault, whether it ran or not.
+    teardown_stopped, // By `stop_call`.
     teardown_cancelled,
     timer_fired,
     forgotten,
@@ -54,9 +56,12 @@ enum class RunAction {
     run_setup,
     run_teardown,
     stop_call,
+    drop_call, // Only if it has not started.
     wait_for_host,
     wait_retry_interval,
     wait_briefly,
+    back_off,
+    report_giving_up,
     answer_start,
     answer_complete,
     retire,
@@ -66,6 +71,7 @@ struct RunLife {
     Phase phase = Phase::waiting;
     bool end_requested = false;
     bool cancelled = false;
+    bool raised = false;      // See RunSummary::setup_raised.
     std::optional<bool> held; // Unset, the script's answer decides.
     std::uint32_t attempt = 0;
     std::uint32_t retries_used = 0;
@@ -76,16 +82,23 @@ struct Circumstances {
     std::uint32_t retries = 0;
     bool script_blocks = false;
     std::optional<bool> host_holds; // With end_requested.
+    bool is_wanted = true;          // By a start that has not been withdrawn.
+    bool out_of_patience = false;
 };
 
 /// An event that means nothing in the present phase changes nothing.
 std::vector<RunAction> advance(RunLife& life, RunEvent event, const Circumstances& circumstances);
 
+/// Whether it is at rest with a teardown that has failed, so that no later run waits for it.
+inline bool has_failed(const RunLife& life) {
+    return life.phase == Phase::failed || (life.raised && life.phase == Phase::retry_wait);
+}
+
 /// Whether an EAGAIN now would be retried.
 bool may_retry(const RunLife& life, const Circumstances& circumstances);
 
 /// The life of a run found in the journal. Unless it is up or failed, its teardown is due.
-RunLife recovered_life(RunState state);
+RunLife recovered_life(const RunSummary& run);
 
 /// What the journal and the hosts are told; nothing for a run that they should not know of.
 std::optional<RunState> public_state(Phase phase);

@@ -48,7 +48,7 @@ void RunLogLine::write(Log& log) const {
         return;
     const std::string_view nodes = run.nodes;
     log.note(level, formatted("{} JobId={} sluid={} user={} nodes={}{} jobinfo={}: {}", what,
-                              run.job_id, to_string(run.sluid), owner, nodes.substr(0, longest),
+                              run.job_id, to_string(run.sluid), owner, cut_to(nodes, longest),
                               nodes.size() > longest ? "..." : "",
                               jobinfo_text(jobinfo_frame, log.goes_to_host()),
                               run.message.empty() ? "ok" : run.message));

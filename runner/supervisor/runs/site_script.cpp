@@ -18,13 +18,13 @@ ScriptPointer recalled(const std::map<std::string, StoredScript>& kept, const st
 
 } // namespace
 
-SiteScript::SiteScript(Dispatcher& dispatcher, Log& log, Journal& journal,
-                       const std::filesystem::path& path,
-                       const std::map<std::string, StoredScript>& kept)
-    : dispatcher_(dispatcher), log_(log), journal_(journal),
-      source_(dispatcher, log, path, ScriptKind::switch_script),
-      with_teardown_(recalled(kept, teardown_role)) {
-    if (ScriptPointer good = recalled(kept, good_role); good && good->source.path == path)
+SiteScript::SiteScript(Loop& loop, const Settings& settings, Dispatcher& dispatcher, Log& log,
+                       Journal& journal, const std::map<std::string, StoredScript>& kept)
+    : log_(log), journal_(journal),
+      source_(loop, settings, dispatcher, log, settings.script, ScriptKind::switch_script),
+      with_teardown_(recalled(kept, teardown_role)), keeper_(loop) {
+    if (ScriptPointer good = recalled(kept, good_role);
+        good && good->source.path == settings.script)
         source_.recall(std::move(good));
     source_.on_accepted = [this](const ScriptPointer& script) { accepted(script); };
 }
@@ -36,7 +36,6 @@ void SiteScript::keep_in(std::filesystem::path file) {
 }
 
 void SiteScript::accepted(const ScriptPointer& script) {
-    dispatcher_.fork_server().preload(script);
     const StoredScript stored{script->source.path, script->source.text, script->facts};
     journal_.keep(good_role, stored);
     if (script->facts.defines(switch_function::job_complete)) {
@@ -44,14 +43,21 @@ void SiteScript::accepted(const ScriptPointer& script) {
         journal_.keep(teardown_role, stored);
     }
     if (!kept_file_.empty() && std::exchange(kept_text_, stored.text) != stored.text)
-        if (const auto kept = replace_file(kept_file_, stored.text); !kept)
-            log_.note(LogLevel::error, kept.error().message);
-    if (on_change)
-        on_change(script->facts);
+        keeper_.run([this, file = kept_file_, text = stored.text] {
+            return [this, kept = replace_file(file, text)] {
+                if (!kept)
+                    log_.note(LogLevel::error, kept.error().message);
+            };
+        });
+    on_change(script);
 }
 
 ScriptFacts SiteScript::facts() const {
     return source_.good() ? source_.good()->facts : ScriptFacts{};
+}
+
+bool SiteScript::defines(std::string_view function) const {
+    return source_.good() && source_.good()->facts.defines(function);
 }
 
 bool SiteScript::blocks_completion() const {
@@ -67,12 +73,10 @@ void SiteScript::describe_to(const RequesterPointer& requester) {
     });
 }
 
-CallId SiteScript::submit_teardown(Order order, bool script_had_teardown) {
-    return source_.submit(std::move(order), [this, script_had_teardown](ScriptPointer script) {
-        const bool has_one = script && script->facts.defines(switch_function::job_complete);
-        return !has_one && script_had_teardown && with_teardown_ ? with_teardown_
-                                                                 : std::move(script);
-    });
+Result<ScriptPointer> SiteScript::for_teardown(bool script_had_teardown) const {
+    auto script = source_.serving();
+    const bool has_one = script && (*script)->facts.defines(switch_function::job_complete);
+    return !has_one && script_had_teardown && with_teardown_ ? with_teardown_ : std::move(script);
 }
 
 } // namespace sluarun

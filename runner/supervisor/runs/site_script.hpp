@@ -9,36 +9,38 @@ namespace sluarun {
 
 class SiteScript {
 public:
-    SiteScript(Dispatcher& dispatcher, Log& log, Journal& journal,
-               const std::filesystem::path& path, const std::map<std::string, StoredScript>& kept);
+    SiteScript(Loop& loop, const Settings& settings, Dispatcher& dispatcher, Log& log,
+               Journal& journal, const std::map<std::string, StoredScript>& kept);
 
     /// For want of a journal: keeps the last good text in `file`, and falls back on what is there.
+    /// It blocks, so it is for before the loop runs.
     void keep_in(std::filesystem::path file);
 
     ScriptSource& source() { return source_; }
 
     /// The facts of the serving version; all answers are no if there is none.
     ScriptFacts facts() const;
+    bool defines(std::string_view function) const;
     bool blocks_completion() const;
 
     /// Answers once any edit has been judged.
     void describe_to(const RequesterPointer& requester);
 
-    /// A half-saved file may have lost the teardown that a run was set up to get.
-    CallId submit_teardown(Order order, bool script_had_teardown);
+    /// Another script may have taken the place of the one whose teardown a run was set up to get.
+    Result<ScriptPointer> for_teardown(bool script_had_teardown) const;
 
-    std::function<void(const ScriptFacts&)> on_change;
+    std::function<void(const ScriptPointer&)> on_change = [](const ScriptPointer&) {};
 
 private:
     void accepted(const ScriptPointer& script);
 
-    Dispatcher& dispatcher_;
     Log& log_;
     Journal& journal_;
     ScriptSource source_;
     ScriptPointer with_teardown_;
     std::filesystem::path kept_file_;
     std::string kept_text_;
+    Worker keeper_;
 };
 
 } // namespace sluarun

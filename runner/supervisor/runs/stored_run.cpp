@@ -109,10 +109,12 @@ bool is_renamed_run(const StoredRun& run, const JobRecord& job) {
     return given && given->sluid() == Sluid::none;
 }
 
-bool is_earlier_run(const StoredRun& run, const JobRecord& job) {
-    const bool id_was_reused =
-        run.summary.submit_time && job.integer("submit_time") > *run.summary.submit_time;
-    return !id_was_reused && job.integer("restart_cnt") < run.summary.restart_count.value_or(0);
+std::weak_ordering compare_starts(const JobRecord& job, const StoredRun& run) {
+    const auto submitted = integer_if_set(job, "submit_time");
+    if (submitted && run.summary.submit_time && submitted != run.summary.submit_time)
+        return *submitted <=> *run.summary.submit_time;
+    const std::int64_t restarts = run.summary.restart_count.value_or(0);
+    return integer_if_set(job, "restart_cnt").value_or(restarts) <=> restarts;
 }
 
 JobRecord job_for_teardown(JobRecord at_setup, const JobRecord& now) {

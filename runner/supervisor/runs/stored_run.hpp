@@ -8,7 +8,7 @@ namespace sluarun {
 
 struct StoredRun {
     RunSummary summary;
-    bool script_had_teardown = true; // At the time of the setup.
+    bool script_had_teardown = false; // At the time of the setup.
 
     // What the journal held stays packed until it is needed, so that a large one opens quickly.
     // It has a sluid only if the host gave one.
@@ -31,8 +31,9 @@ bool is_same_run(const StoredRun& run, const JobRecord& job);
 /// Whether `job` is, beyond doubt, that of a run which we had to name ourselves.
 bool is_renamed_run(const StoredRun& run, const JobRecord& job);
 
-/// Whether a request about `job` is a stale one, from before the requeue that led to `run`.
-bool is_earlier_run(const StoredRun& run, const JobRecord& job);
+/// Whether the start that `job` tells of came before or after `run`, as after a requeue or the
+/// reuse of a job id. Equal unless its fields show that.
+std::weak_ordering compare_starts(const JobRecord& job, const StoredRun& run);
 
 /// The job as its teardown sees it: the setup's record, brought up to date from `now`.
 JobRecord job_for_teardown(JobRecord at_setup, const JobRecord& now);

@@ -206,8 +206,9 @@ TEST_F(Authoring, TheHarnessLeavesErrorsAndOutputAsAServiceHasThem) {
         const Value watched = json({"run", "switch.lua", "--trace"}, 1);
         const Value plain =
             json({"start", "--state-dir", "state", "--set", "job_id=5", "--set", "network=x"}, 1);
+        const List setup_alone{elements(watched.at("calls")).at(0)}; // Its teardown follows.
         for (const char* key : {"message", "output"})
-            EXPECT_EQ(column(watched.at("calls"), key), column(plain.at("calls"), key));
+            EXPECT_EQ(column(setup_alone, key), column(plain.at("calls"), key));
         EXPECT_EQ(column(watched.at("warnings"), "id"), "setup-error");
     }
     service.signal(SIGTERM);

@@ -4,12 +4,26 @@ sluarun_test(supervisor_rules_test
 
 sluarun_test(supervisor_test
   SOURCES
+    fork_test.cpp
     journal_test.cpp
     kill_test.cpp
     output_test.cpp
     reconcile_test.cpp
     reload_test.cpp
+    requests_test.cpp
     runs_test.cpp
     service_test.cpp
+    stall_test.cpp
     verdict_test.cpp
-  LINK host_test_support)
+  LINK host_test_support fork_messages
+  NEEDS posix_module hanging_files)
+
+# Loaded into the programs under test.
+foreach(module posix_module hanging_files)
+  add_library(${module} MODULE ${module}.c)
+  set_target_properties(${module} PROPERTIES C_VISIBILITY_PRESET default
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  string(TOUPPER ${module} macro)
+  target_compile_definitions(supervisor_test PRIVATE ${macro}="$<TARGET_FILE:${module}>")
+endforeach()
+target_include_directories(posix_module SYSTEM PRIVATE ${Lua_INCLUDE_DIR})

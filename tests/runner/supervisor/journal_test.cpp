@@ -166,8 +166,87 @@ TEST_F(Journal, ADamagedOrNewerOneIsReportedAndLeftAlone) {
     expect_refusal(whole.substr(0, whole.size() / 2), "is damaged");
     expect_refusal(std::string(whole).replace(4096, 100, 100, '\xff'), "is damaged");
     scratch.write("state/journal.db", whole);
-    sql("PRAGMA user_version = 2");
-    expect_refusal(content_of(file), "format version 2");
+    sql("PRAGMA user_version = 3");
+    expect_refusal(content_of(file), "format version 3");
+}
+
+TEST_F(Journal, CommitsThatAreLostWithTheWalFileAreNamed) {
+    open_with("return 0, {}");
+    for (std::uint32_t job = 1; job <= 20; ++job)
+        start(make_job(job)).get();
+    const fs::path at_kill = scratch.path("at kill");
+    fs::create_directory(at_kill);
+    for (const char* name : {"journal.db", "journal.db-wal", "journal.db-commits"})
+        fs::copy(options.settings.state_dir / name, at_kill);
+    const std::string log = content_of(at_kill / "journal.db-wal");
+    const auto reopen_with = [&](const std::optional<std::string>& harmed) {
+        client.reset();
+        fs::remove_all(options.settings.state_dir);
+        fs::copy(at_kill, options.settings.state_dir);
+        fs::remove(file + "-wal");
+        if (harmed)
+            scratch.write("state/journal.db-wal", *harmed);
+        open();
+        const auto status = client->status();
+        return status ? std::to_string(status->runs.size()) + " runs" : status.error().message;
+    };
+    const auto flipped = [&](std::size_t place) {
+        return std::string(log).replace(place, 1, 1, char(~log[place]));
+    };
+    EXPECT_EQ(reopen_with(log), "20 runs");
+    EXPECT_THAT(reopen_with(std::nullopt), HasSubstr("is damaged"));
+    for (const std::string& harmed :
+         {std::string(), log.substr(0, log.size() - 1), flipped(20), flipped(log.size() / 2)}) {
+        EXPECT_THAT(reopen_with(harmed), HasSubstr("as when its -wal file is lost or harmed"));
+        EXPECT_TRUE(content_of(file + "-wal") == harmed);
+    }
+
+    // As the message says.
+    client.reset();
+    fs::remove(file + "-commits");
+    open();
+    EXPECT_THAT(runs().size(), ::testing::AllOf(::testing::Gt(0), ::testing::Lt(20)));
+}
+
+TEST_F(Journal, AWalFileThatIsRemovedWhileInUseCostsNoRun) {
+    open_with("return 0, {}");
+    start(make_job(1)).get();
+    fs::remove(file + "-wal");
+    EXPECT_EQ(start(make_job(2)).get().code, 0);
+    EXPECT_EQ(start(make_job(3)).get().code, 0);
+    ::kill(process_named("sluarun-supervisor"), SIGKILL);
+    ASSERT_TRUE(logged("the supervisor is back"));
+    EXPECT_EQ(runs().size(), 3);
+}
+
+TEST_F(Journal, OneThatIsDeletedAfterACleanStopIsMissed) {
+    open_with("return 0, {}");
+    start(make_job(1)).get();
+    client.reset();
+    fs::remove(file);
+    open();
+    EXPECT_THAT(client->status().error().message, HasSubstr("it is missing"));
+}
+
+TEST_F(Journal, TheRunsOfTheOneThatAHostUsedBeforeAreCarriedOverOnce) {
+    open_with("return 0, job.job_id", "note(job.job_id, jobinfo) return 0");
+    start(make_job(1)).get();
+    start(make_job(2)).get();
+    std::unique_ptr<Client> earlier = std::move(client);
+    options.earlier_state_dir = std::exchange(options.settings.state_dir, scratch.path("next"));
+    open();
+    EXPECT_THAT(client->wait_until_connected().error().message,
+                HasSubstr("its supervisor is still running"));
+
+    earlier.reset();
+    EXPECT_EQ(complete(make_job(1)).get().code, 0);
+    EXPECT_THAT(notes(), ElementsAre("1 1"));
+    EXPECT_EQ(client->state_dir(), scratch.path("next"));
+    open();
+    EXPECT_EQ(runs().size(), 1);
+    options.settings.state_dir = options.earlier_state_dir;
+    open();
+    EXPECT_EQ(runs().size(), 0);
 }
 
 TEST_F(Journal, IsClosedToOtherUsersAndNeedsNoSharedMemory) {
@@ -218,6 +297,14 @@ TEST_F(Journal, FormatVersion1Opens) {
     EXPECT_EQ(run.since, 1800000000000);
     EXPECT_EQ(complete(make_job(5)).get().code, 0);
     EXPECT_THAT(notes(), ElementsAre("5 sBR1JB8J1YM400 n1 b 1024"));
+}
+
+TEST_F(Journal, FormatVersion2Opens) {
+    fs::create_directory(options.settings.state_dir);
+    sql(content_of(SLUARUN_SOURCE_DIR "/tests/runner/supervisor/journal_v2.sql"));
+    open_with("return 0", "note(job.job_id, jobinfo) return -1");
+    ASSERT_TRUE(noted("5 nil"));
+    EXPECT_TRUE(logged("giving up on the teardown of a setup that raised an error"));
 }
 
 } // namespace

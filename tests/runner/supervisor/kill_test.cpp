@@ -162,15 +162,17 @@ TEST_F(Killing, AScriptEndsByItselfIfBothDaemonsAreKilled) {
     }));
 }
 
-TEST_F(Killing, AStoppedForkServerIsReplaced) {
-    options.settings.timeout = 1s;
-    options.settings.kill_wait = 0s;
-    open_with("return 0");
+TEST_F(Killing, AStoppedForkServerIsReplacedWhateverTheTimeouts) {
+    options.settings.timeout = 1h;
+    options.settings.queue_timeout = 2s; // Its calls give up before it is found out.
+    open_with("return 0, 1");
+    ASSERT_TRUE(client->serving_script());
     start(make_job(1)).get();
     ::kill(process_named("sluarun-forkserver"), SIGSTOP);
-    for (std::uint32_t job = 2; job < 8; ++job)
-        EXPECT_EQ(start(make_job(job)).get().code, 0);
+    start(make_job(2));
+    EXPECT_EQ(complete(make_job(1)).get().code, 0);
     EXPECT_TRUE(logged("the fork server has stopped answering"));
+    EXPECT_EQ(start(make_job(3)).get().code, 0);
 }
 
 TEST_F(Killing, AStoppedSupervisorIsReplacedAndItsRunsAreStillTornDown) {

@@ -83,6 +83,44 @@ TEST_F(Reconcile, AnInventoryEntryIsTornDownWithItsOwnJobinfoUnlessItIsForeignOr
     EXPECT_THAT(runs(), IsEmpty());
 }
 
+TEST_F(Reconcile, OneSluidUnderTwoJobsIsTornDownOnceAndOnlyIfBothAreGone) {
+    open_with_inventory(
+        "local sluid = 's0000000001000' "
+        "return 0, {entries = {{sluid = sluid, job_id = 1}, {sluid = sluid, job_id = 2}}}");
+    for (int round = 0; round < 2; ++round)
+        EXPECT_THAT(verdicts({{{.job_id = 2}}}), IsEmpty());
+    verdicts({});
+    EXPECT_THAT(verdicts({}), ElementsAre(orphan, orphan));
+    EXPECT_TRUE(report.findings.at(0).torn_down);
+    EXPECT_THAT(report.findings.at(1).message, HasSubstr("is that of job 1"));
+    EXPECT_EQ(notes().size(), 1);
+}
+
+TEST_F(Reconcile, ASlowJobListDelaysNoCallbackAndItsExceptionIsLogged) {
+    options.settings.reconcile_interval = 10ms;
+    options.hooks.list_jobs = [this]() -> std::optional<std::vector<ListedJob>> {
+        ++lists;
+        EXPECT_TRUE(eventually([&] { return reachable.load(); }));
+        throw std::runtime_error("no controller");
+    };
+    open_with_inventory("");
+    ASSERT_TRUE(eventually([&] { return lists == 1; }));
+    EXPECT_EQ(start(make_job(1)).get().code, 0);
+    reachable = true;
+    EXPECT_TRUE(logged("no controller"));
+    EXPECT_TRUE(eventually([&] { return lists > 1; }));
+}
+
+TEST_F(Reconcile, AListOverTheLimitIsRefusedWhoeverGivesIt) {
+    const std::vector<ListedJob> jobs(500'001, {.job_id = 9});
+    options.hooks.list_jobs = [jobs] { return jobs; };
+    open_with_inventory("");
+    EXPECT_THAT(client->reconcile(JobList{jobs}, true).error().message,
+                HasSubstr("limit of 500000 jobs"));
+    EXPECT_FALSE(client->reconcile(std::nullopt, true));
+    EXPECT_TRUE(logged("limit of 500000 jobs"));
+}
+
 TEST_F(Reconcile, AFailedInventoryIsReportedAndRunsAreStillJudged) {
     open_with_inventory("return -1, 'fabric manager down'");
     start(make_job(1)).get();

@@ -85,23 +85,111 @@ TEST_F(Reload, GivesAnEditThatFailedForAPassingReasonAnotherChance) {
     EXPECT_EQ(next_setup(), Value(2));
 }
 
-TEST_F(Reload, AHalfSavedFileDoesNotCostEarlierRunsTheirTeardownEvenAfterARestart) {
+TEST_F(Reload, AnEditThatLosesTheSetupOrTheTeardownIsRefusedEvenAfterARestart) {
     options.settings.state_dir = scratch.path("state");
     open(setup_returning(1) + teardown_noting(1));
     next_setup();
-    next_setup();
+    write_script(teardown_noting(2));
+    EXPECT_EQ(next_setup(), Value(1));
     write_script(setup_returning(2));
-    EXPECT_EQ(next_setup(), Value(2));
-    complete(make_job(1)).get();
-    open("x = = 1");
-    EXPECT_EQ(next_setup(), Value(2));
-    complete(make_job(2)).get();
-    complete(make_job(3)).get();
-    EXPECT_THAT(notes(), ElementsAre("1 1", "1 1"));
-
-    write_script(setup_returning(3) + teardown_noting(3));
+    EXPECT_EQ(next_setup(), Value(1));
+    open();
+    EXPECT_EQ(next_setup(), Value(1));
+    EXPECT_EQ(
+        client->status()->script_problem,
+        "it no longer defines slurm_switch_job_complete; if that is meant, define an empty one");
     complete(make_job(4)).get();
-    EXPECT_EQ(notes().back(), "3 2");
+    EXPECT_THAT(notes(), ElementsAre("1 1"));
+
+    write_script(setup_returning(3) + "function slurm_switch_job_complete() end");
+    EXPECT_EQ(next_setup(), Value(3));
+}
+
+TEST_F(Reload, ARunKeepsItsTeardownIfAnotherScriptWithoutOneIsSet) {
+    options.settings.state_dir = scratch.path("state");
+    open(setup_returning(1) + teardown_noting(1));
+    next_setup();
+    options.settings.script = scratch.write("other.lua", setup_returning(2));
+    open();
+    EXPECT_EQ(next_setup(), Value(2));
+    EXPECT_EQ(complete(make_job(1)).get().code, 0);
+    EXPECT_EQ(complete(make_job(2)).get().code, 0);
+    EXPECT_THAT(notes(), ElementsAre("1 1"));
+}
+
+TEST_F(Reload, AFunctionThatItsModuleLacksForAMomentIsAFailedCall) {
+    const std::string module = setup_returning(1) + teardown_noting(1);
+    scratch.write("site.lua", module);
+    open("require 'site'");
+    next_setup();
+    scratch.write("site.lua", "");
+    EXPECT_THAT(start(make_job(7)).get().message,
+                HasSubstr("slurm_switch_job_start was defined and now is not"));
+    EXPECT_TRUE(complete(make_job(1)).get().drain);
+    scratch.write("site.lua", "os.exit(0)");
+    EXPECT_THAT(complete(make_job(1)).get().message, HasSubstr("os.exit(0) while loading"));
+    scratch.write("site.lua", module);
+    EXPECT_EQ(complete(make_job(1)).get().code, 0);
+    EXPECT_THAT(notes(), ElementsAre("1 1"));
+}
+
+TEST_F(Reload, WhatAModuleGainsCountsThoughTheScriptIsUnchanged) {
+    scratch.write("site.lua", setup_returning(1));
+    open("require 'site'");
+    next_setup();
+    scratch.write("site.lua", setup_returning(2) + teardown_noting(2));
+    next_setup();
+    scratch.write("site.lua", setup_returning(2));
+    EXPECT_NE(complete(make_job(2)).get().code, 0);
+
+    scratch.write("site.lua", setup_returning(3) + teardown_noting(3) +
+                                  "function slurm_switch_block_job_complete() return true end");
+    EXPECT_TRUE(eventually(
+        [&] { return next_setup() && client->completion_mode(1) == CompletionMode::block_nodes; }));
+}
+
+TEST_F(Reload, AStepIsFinishedByItsOwnVersionIfAnEditLosesItsPostfini) {
+    const std::string preinit = "function slurm_switch_step_preinit() made = 7 return 0 end ";
+    open(preinit + "function slurm_switch_step_postfini() note(made) return 0 end");
+    const ResidentId step = client->new_resident();
+    call({.invocation = step_invocation(switch_function::step_preinit, {1}, Value(1)),
+          .resident = step})
+        .get();
+    write_script(preinit);
+    call({.invocation = step_invocation(switch_function::step_postfini, {1}, Value(1)),
+          .resident = step})
+        .get();
+    EXPECT_THAT(notes(), ElementsAre("7"));
+}
+
+TEST_F(Reload, TheLastGoodScriptServesWhileASlowEditIsTriedAndALaterOneNeedNotWait) {
+    options.settings.max_calls = 1;
+    open(setup_returning(1));
+    next_setup();
+    write_script("await('go') note('slow') " + setup_returning(2));
+    EXPECT_EQ(next_setup(), Value(1));
+    EXPECT_THAT(client->status()->stalls, ElementsAre(HasSubstr("is slow to load")));
+    write_script(setup_returning(3));
+    EXPECT_EQ(next_setup(), Value(3));
+    scratch.write("go", "");
+    ASSERT_TRUE(noted("slow"));
+    EXPECT_EQ(next_setup(), Value(3));
+    EXPECT_THAT(client->status()->stalls, ElementsAre());
+}
+
+TEST_F(Reload, AQueuedCallGetsTheScriptThatServesWhenItStarts) {
+    options.settings.max_calls = 1;
+    open(setup_returning(1) + "function slurm_switch_job_complete() note('hung') await('go') end");
+    next_setup();
+    next_setup();
+    complete(make_job(1));
+    const auto queued = complete(make_job(2));
+    ASSERT_TRUE(noted("hung"));
+    write_script(setup_returning(2) + teardown_noting(2));
+    ASSERT_EQ(client->status()->queued, 1);
+    scratch.write("go", "");
+    queued.get();
+    EXPECT_THAT(notes(), ElementsAre("hung", "2 1"));
 }
 
 TEST_F(Reload, TheCompletionModeFollowsTheEdit) {

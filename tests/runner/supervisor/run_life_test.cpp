@@ -28,9 +28,14 @@ const Actions closing{answer_start, answer_complete, retire};
 const std::vector<Transition> transitions{
     {P::waiting, turn_came, P::recording_start, {record}},
     {P::waiting, start_cancelled, P::closed, closing},
+    {P::waiting, start_withdrawn, P::closed, closing},
     {P::waiting, end_requested, P::closed, closing},
     {P::recording_start, recorded, P::setup, {run_setup}},
     {P::recording_start, record_failed, P::erasing, {erase}},
+    {P::recording_start, start_cancelled, P::erasing, {erase}},
+    {P::recording_start, start_withdrawn, P::erasing, {erase}},
+    {P::setup, start_withdrawn, P::setup, {drop_call}},
+    {P::setup, setup_raised, P::abandoned, {note, answer_start, wait_for_host}},
     {P::setup, start_cancelled, P::setup, {stop_call}},
     {P::setup, setup_gave_jobinfo, P::recording_jobinfo, {record}},
     {P::setup, setup_left_nothing, P::erasing, {erase}},
@@ -38,6 +43,7 @@ const std::vector<Transition> transitions{
     {P::recording_jobinfo, recorded, P::up, {answer_start}},
     {P::recording_jobinfo, record_failed, P::abandoned, {note, answer_start, wait_for_host}},
     {P::up, end_requested, P::recording_teardown, {record}},
+    {P::up, start_withdrawn, P::abandoned, {note, wait_for_host}},
     {P::up, forgotten, P::erasing, {erase}},
     {P::abandoned, end_requested, P::recording_teardown, {record}},
     {P::abandoned, retry_requested, P::recording_teardown, {record}},
@@ -49,7 +55,7 @@ const std::vector<Transition> transitions{
     {P::teardown, teardown_asked_again, P::retry_wait, {note, wait_retry_interval}},
     {P::teardown, teardown_failed, P::failed, {note, answer_complete}},
     {P::teardown, teardown_lost, P::retry_wait, {note, wait_briefly}},
-    {P::teardown, teardown_not_run, P::retry_wait, {note, wait_briefly}},
+    {P::teardown, teardown_stopped, P::retry_wait, {note, wait_briefly}},
     {P::teardown, teardown_cancelled, P::teardown, {stop_call}},
     {P::retry_wait, timer_fired, P::teardown, {note, run_teardown}},
     {P::retry_wait, retry_requested, P::teardown, {note, run_teardown}},
@@ -105,13 +111,35 @@ TEST(RunLife, EagainIsRetriedOnlyWhileNodesAreHeldAndRetriesAreLeft) {
 }
 
 TEST(RunLife, ACancelStopsWhatHasNotBegunAndALostTeardownIsNotRepeatedForever) {
-    EXPECT_EQ(after(P::recording_start, {start_cancelled, recorded}), P::erasing);
+    EXPECT_EQ(after(P::recording_start, {start_cancelled}), P::erasing);
     EXPECT_EQ(after(P::recording_teardown, {teardown_cancelled, recorded}), P::failed);
     EXPECT_EQ(after(P::teardown, {teardown_cancelled, teardown_asked_again}), P::failed);
     EXPECT_EQ(after(P::teardown, {teardown_cancelled, teardown_succeeded}), P::erasing);
     EXPECT_EQ(
         after(P::teardown, {teardown_lost, timer_fired, teardown_lost, timer_fired, teardown_lost}),
         P::failed);
+}
+
+TEST(RunLife, ARequestAfterACancelGetsItsTeardown) {
+    EXPECT_EQ(after(P::recording_teardown, {teardown_cancelled, end_requested, recorded}),
+              P::teardown);
+    EXPECT_EQ(
+        after(P::teardown, {teardown_cancelled, end_requested, teardown_stopped, timer_fired}),
+        P::teardown);
+}
+
+TEST(RunLife, ASetupThatNoStartWantsAnyMoreDoesNotStayUp) {
+    EXPECT_EQ(
+        after(P::setup, {start_withdrawn, setup_gave_jobinfo, recorded}, {.is_wanted = false}),
+        P::abandoned);
+}
+
+TEST(RunLife, TheTeardownAfterALuaErrorIsRepeatedUntilPatienceRunsOutAndNeverFails) {
+    for (const RunEvent ending : {teardown_failed, teardown_asked_again, teardown_lost}) {
+        const auto events = {setup_raised, timer_fired, recorded, ending};
+        EXPECT_EQ(after(P::setup, events, {}), P::retry_wait);
+        EXPECT_EQ(after(P::setup, events, {.out_of_patience = true}), P::erasing);
+    }
 }
 
 /// Plays the journal, the script and the fabric for one run, and checks each action against them.
@@ -123,7 +151,8 @@ public:
 
     void step() {
         std::vector<RunEvent> possible{turn_came,       start_cancelled,    end_requested,
-                                       retry_requested, teardown_cancelled, timer_fired};
+                                       retry_requested, teardown_cancelled, timer_fired,
+                                       start_withdrawn};
         possible.insert(possible.end(), awaited_.begin(), awaited_.end());
         if (random_() % 50 == 0)
             possible.push_back(forgotten);
@@ -140,6 +169,8 @@ private:
         if (event == recorded && writing_)
             journalled_ = std::exchange(writing_, std::nullopt);
         const Actions actions = advance(life_, event, {2, random_() % 2 == 0});
+        if (life_.phase == P::erasing && !was_set_up_ && !actions.empty())
+            awaited_.clear(); // Its write is overtaken.
         if (event == setup_left_nothing || event == teardown_succeeded ||
             (event == forgotten && !actions.empty()))
             fabric_holds_ = false;
@@ -170,19 +201,19 @@ private:
             EXPECT_TRUE(journalled_) << "a setup began before its run was durable";
             EXPECT_FALSE(std::exchange(was_set_up_, true)) << "a setup was repeated";
             fabric_holds_ = true;
-            await({setup_gave_jobinfo, setup_left_nothing, setup_left_unknown});
+            await({setup_gave_jobinfo, setup_left_nothing, setup_left_unknown, setup_raised});
         } else if (action == run_teardown) {
             await({teardown_succeeded, teardown_asked_again, teardown_failed, teardown_lost,
-                   teardown_not_run});
+                   teardown_stopped});
         } else if (action == answer_start && life_.phase == P::up) {
             EXPECT_EQ(journalled_, RunState::up) << "a jobinfo was told before it was durable";
         }
         timer_set_ = timer_set_ || action == wait_for_host || action == wait_retry_interval ||
-                     action == wait_briefly;
+                     action == wait_briefly || action == back_off;
     }
 
     void restart() {
-        life_ = recovered_life(*journalled_);
+        life_ = recovered_life({.state = *journalled_});
         awaited_.clear();
         writing_.reset();
         deliver(timer_fired);

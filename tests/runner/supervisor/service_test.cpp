@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 
 #include <csignal>
 
@@ -86,6 +87,47 @@ TEST_F(Service, ACallOutlivesItsHostAndARestartedHostJoinsIt) {
     EXPECT_THAT(notes(), ElementsAre("setup 99"));
 }
 
+TEST_F(Service, ASetupWhoseHostClosedIsTornDownUnlessItIsStartedAgain) {
+    serve();
+    for (const Disposition disposition : {Disposition::undo, Disposition::done}) {
+        fs::remove(scratch.path("notes"));
+        fs::remove(scratch.path("go"));
+        std::atomic<bool> heard_teardown_needed = false;
+        client->start_job(make_job(99), [&](const StartResult& result) {
+            heard_teardown_needed = result.teardown_needed;
+            return disposition;
+        });
+        ASSERT_TRUE(noted("setup 99"));
+        open();
+        EXPECT_TRUE(heard_teardown_needed);
+        scratch.write("go", "");
+        EXPECT_TRUE(eventually([&] { return runs().empty(); }));
+        EXPECT_THAT(notes(), ElementsAre("setup 99", "teardown 99"));
+    }
+}
+
+TEST_F(Service, ASetupThatItsHostWasToldHadFailedNeverRunsWhenTheServiceWakes) {
+    options.settings.queue_timeout = 1s;
+    service.emplace(launch());
+    ASSERT_TRUE(eventually([&] { return static_cast<bool>(connect()); }));
+    for (const bool host_leaves : {false, true}) {
+        open();
+        ASSERT_TRUE(client->wait_until_connected());
+        service->signal(SIGSTOP);
+        ::waitpid(service->pid(), nullptr, WUNTRACED);
+        EXPECT_THAT(start(make_job(1)).get().message, HasSubstr("has stopped answering"));
+        EXPECT_EQ(start(make_job(2)).get().ending, Ending::not_run);
+        if (host_leaves)
+            client.reset();
+        service->signal(SIGCONT);
+        if (host_leaves)
+            open();
+        EXPECT_TRUE(eventually([&] { return client->status() && runs().empty(); }));
+        EXPECT_THAT(notes(), ElementsAre());
+    }
+    EXPECT_EQ(start(make_job(3)).get().code, 0);
+}
+
 TEST_F(Service, SigtermLosesNothing) {
     serve();
     start(make_job(1)).get();
@@ -145,13 +187,13 @@ TEST_F(Service, BadMessagesCostOnlyTheirConnection) {
     const std::string ping = encode(Request{.body = request::Ping{}});
     for (const std::string& bytes :
          {std::string("GET / HTTP/1.1\r\n\r\n"), encode(Version{protocol_version + 1}),
-          version + std::string("\1\0\0\1", 4), version + std::string("\0\0\0\2\xff\xff", 6),
+          version + std::string("\2\0\0\1", 4), version + std::string("\0\0\0\2\xff\xff", 6),
           version + ping.substr(0, ping.size() - 1) + '\x7f'}) {
         const Descriptor socket = connect();
         ASSERT_EQ(::send(socket.get(), bytes.data(), bytes.size(), 0), std::ssize(bytes));
         EXPECT_TRUE(is_dropped(socket));
     }
-    EXPECT_TRUE(in_log("protocol version") && in_log("over the limit of 16 MiB"));
+    EXPECT_TRUE(in_log("protocol version") && in_log("over the limit of 32 MiB"));
 
     const Descriptor truncated = connect();
     const std::string half = version + ping.substr(0, 6);

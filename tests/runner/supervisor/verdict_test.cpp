@@ -57,8 +57,9 @@ TEST_P(JobStart, GetsSlurmsVerdict) {
         EXPECT_EQ(completion.get().code, 0);
     }
     EXPECT_TRUE(runs().empty());
-    EXPECT_EQ(notes().size(), managed || row.teardown ? 1 : 0);
-    if (row.teardown) {
+    const bool is_undone = row.teardown || row.ending == error;
+    EXPECT_EQ(notes().size(), managed || is_undone ? 1 : 0);
+    if (is_undone) {
         EXPECT_THAT(notes(), ElementsAre("teardown nil"));
     }
 }
@@ -183,10 +184,13 @@ using StepFunction = RowTest<StepRow>;
 TEST_P(StepFunction, GetsSlurmsVerdict) {
     const StepRow& row = GetParam();
     options.settings.timeout = row.name == std::string("timeout") ? 1s : options.settings.timeout;
+    if (row.name == std::string("undefined"))
+        scratch.write(row.name, "");
     open(std::string("function slurm_switch_job_start() end local function step() ") + row.body +
          " end slurm_switch_step_preinit, slurm_switch_step_init, slurm_switch_step_postfini = "
          "step, step, step if exists('broken') then error('late') end "
-         "if exists('undefined') then slurm_switch_step_preinit, slurm_switch_step_init, "
+         "if exists('gone') or exists('undefined') then slurm_switch_step_preinit, "
+         "slurm_switch_step_init, "
          "slurm_switch_step_postfini = nil end");
     ASSERT_TRUE(eventually([&] { return client->script_facts().has_value(); }));
     scratch.write(row.name, "");
@@ -205,6 +209,7 @@ TEST_P(StepFunction, GetsSlurmsVerdict) {
 const StepRow step_rows[] = {
     {"zero", "return 0", 0},
     {"undefined", "return -1", 0},
+    {"gone", "return 0", -1},
     {"positive", "return 5", 0},
     {"non_numeric", "return false", 0},
     {"lua_error", "error('boom')", 0},

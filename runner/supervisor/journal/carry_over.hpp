@@ -1,0 +1,34 @@
+// Brings in the open runs of the journal that a host used before it was pointed at this one.
+#pragma once
+
+#include "protocol/messages.hpp"
+#include "runner/supervisor/journal/journal.hpp"
+
+#include <filesystem>
+
+namespace sluarun {
+
+class CarryOver {
+public:
+    /// Takes on a run and puts it in the journal, unless it is open here already.
+    using Recover = std::function<void(const StoredRun&)>;
+    using Done = std::function<void(const std::optional<reply::Refused>&)>;
+
+    CarryOver(Loop& loop, Log& log, Journal& journal, std::filesystem::path own_folder,
+              Recover recover);
+
+    /// The runs leave the journal in `folder` only once they are durable here.
+    void from(const std::filesystem::path& folder, Done done);
+
+private:
+    struct Earlier;
+    void take_runs(const std::shared_ptr<Earlier>& earlier, const Done& done);
+
+    Log& log_;
+    Journal& journal_;
+    std::filesystem::path own_folder_;
+    Recover recover_;
+    Worker worker_;
+};
+
+} // namespace sluarun

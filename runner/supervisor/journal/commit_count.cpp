@@ -1,0 +1,40 @@
+#include "runner/supervisor/journal/commit_count.hpp"
+
+#include "protocol/text.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+
+namespace sluarun {
+namespace {
+
+constexpr std::size_t width = 20; // Fixed, so that each number covers the one before.
+
+} // namespace
+
+Result<CommitCount> CommitCount::open(const std::filesystem::path& journal) {
+    CommitCount count;
+    count.path_ = beside(journal);
+    count.file_ = Descriptor(::open(count.path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    if (!count.file_)
+        return system_error("open " + count.path_.string());
+    return count;
+}
+
+std::int64_t CommitCount::read() const {
+    std::array<char, width> text{};
+    if (::pread(file_.get(), text.data(), text.size(), 0) != ssize_t{width})
+        return 0;
+    return parse_number<std::int64_t>({text.data(), text.size()}).value_or(0);
+}
+
+Result<> CommitCount::write(std::int64_t count) const {
+    const std::string line = formatted("{:0{}}\n", count, width);
+    if (::pwrite(file_.get(), line.data(), line.size(), 0) != std::ssize(line))
+        return system_error("write " + path_.string());
+    return {};
+}
+
+} // namespace sluarun

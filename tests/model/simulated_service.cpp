@@ -1,0 +1,138 @@
+#include "tests/model/simulated_service.hpp"
+
+#include "protocol/frame.hpp"
+#include "protocol/overloaded.hpp"
+
+#include <gtest/gtest.h>
+
+namespace sluarun::test {
+
+using namespace std::chrono_literals;
+
+SimulatedService::SimulatedService(const Settings& settings,
+                                   const std::shared_ptr<SimulatedSite>& site)
+    : fabric(site->fabric), log(loop, settings, nullptr, Log::Reader::person),
+      journal(loop, log, site), children(*site, settings.timeout),
+      dispatcher(loop, settings, log, children),
+      script(loop, settings, dispatcher, log, journal, site->journal.scripts),
+      driver(loop, settings, log, journal, dispatcher, script),
+      desk(settings, log, journal, driver) {
+    driver.on_change = [](const auto&...) {};
+    script.source().refresh([] {});
+    for (StoredRun run : site->journal.runs)
+        desk.recover(std::move(run));
+}
+
+/// Delivers late, but in order.
+struct SimulatedHost::Socket : std::enable_shared_from_this<Socket> {
+    Socket(SimulatedService& far, Ledger& near) : service(far), ledger(near) {}
+
+    void carry(Clock::time_point& last, Callback deliver) {
+        Simulation& simulation = Simulation::current();
+        last = std::max(last + 1us, simulation.now() + simulation.up_to(5ms));
+        simulation.after(last - simulation.now(), weak_from_this(), std::move(deliver));
+    }
+
+    void route(Request request);
+
+    SimulatedService& service;
+    Ledger& ledger;
+    Clock::time_point last_request;
+    Clock::time_point last_reply;
+    std::map<RequestId, RequesterPointer> open;
+};
+
+class SimulatedHost::OpenRequest final : public Requester {
+public:
+    OpenRequest(Socket& socket, const Request& request) : socket_(socket), id_(request.id) {
+        made_at = request.made_at;
+    }
+
+    bool watching() const override { return false; }
+    bool congested() const override { return false; }
+    void show(Progress /*progress*/) override {}
+
+    void matched(Sluid sluid) override {
+        socket_.carry(socket_.last_reply,
+                      std::bind_front(&Ledger::matched, &socket_.ledger, id_, sluid));
+    }
+
+    void answer(Reply::Body body) override {
+        EXPECT_FALSE(std::exchange(is_answered_, true)) << "the supervisor answers twice";
+        const auto* ended = std::get_if<CompleteResult>(&body);
+        EXPECT_FALSE(ended && ended->code == 0 && ended->message.empty() &&
+                     socket_.service.fabric.contains(ended->sluid))
+            << "a teardown is ok, but the fabric holds its run";
+        socket_.carry(socket_.last_reply,
+                      std::bind_front(&Ledger::answered, &socket_.ledger, id_, std::move(body)));
+        socket_.open.erase(RequestId{id_});
+    }
+
+private:
+    Socket& socket_;
+    RequestId id_;
+    bool is_answered_ = false;
+};
+
+void SimulatedHost::Socket::route(Request request) {
+    const auto requester = [&] {
+        return open[request.id] = std::make_shared<OpenRequest>(*this, request);
+    };
+    std::visit(
+        Overloaded{
+            [&](request::StartJob& job) { service.desk.start(std::move(job), requester()); },
+            [&](request::CompleteJob& job) { service.desk.complete(std::move(job), requester()); },
+            [&](request::Withdraw& start) { service.desk.withdraw(start, requester()); },
+            [&](request::Cancel&) {
+                if (const auto found = open.find(request.id); found != open.end())
+                    Requester::cancel(found->second);
+            },
+            [](auto&) { ADD_FAILURE() << "a request that the model does not make"; },
+        },
+        request.body);
+}
+
+SimulatedHost::SimulatedHost(const Settings& settings)
+    : ledger(settings,
+             {.send =
+                  [this](std::string_view frame) {
+                      if (socket_)
+                          socket_->carry(
+                              socket_->last_request,
+                              std::bind_front(&Socket::route, socket_.get(),
+                                              *decode_request(frame.substr(frame_header_bytes))));
+                  },
+              .now = [] { return Clock::now().time_since_epoch(); }}),
+      settings_(settings) {
+    tend();
+}
+
+void SimulatedHost::tend() {
+    ledger.tend();
+    Simulation::current().after(200ms, alive_, [this] { tend(); });
+}
+
+void SimulatedHost::connect(SimulatedService& service) {
+    socket_ = std::make_shared<Socket>(service, ledger);
+    ledger.connected(true);
+}
+
+void SimulatedHost::disconnect() {
+    socket_.reset();
+    ledger.disconnected("the supervisor has gone", true);
+}
+
+void SimulatedHost::freeze(Duration time) {
+    if (!socket_ || !ledger.is_connected() || socket_->last_request > Clock::now() + 10ms)
+        return;
+    socket_->last_request = Clock::now() + time;
+    if (time > settings_.queue_timeout)
+        Simulation::current().after(settings_.queue_timeout, socket_, [this] {
+            ledger.stalled("the supervisor has stopped answering");
+            socket_->carry(socket_->last_request, [this] {
+                socket_->carry(socket_->last_reply, [this] { ledger.connected(true); });
+            });
+        });
+}
+
+} // namespace sluarun::test

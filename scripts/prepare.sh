@@ -93,9 +93,9 @@ configure() {
     cmake -S "$root" -B "$build" "${generator[@]}" --log-level=WARNING "$@" >&2
 }
 
-# usage: compile TARGET
+# usage: compile TARGET...
 compile() {
     say "building in $build"
-    cmake --build "$build" --target "$1" \
+    cmake --build "$build" --target "$@" \
         --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
 }

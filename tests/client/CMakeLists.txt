@@ -8,4 +8,4 @@ target_compile_definitions(client_tests PRIVATE SLUARUN_C_COMPILER="${CMAKE_C_CO
                                                 SLUARUN_BOOST_PROCESS="${boost_process}")
 
 # On its own, so that scripts/sanitize builds little.
-sluarun_test(thread_tests SOURCES threads_test.cpp LINK test_host)
+sluarun_test(thread_tests SOURCES threads_test.cpp LINK test_host NEEDS sluarun-supervisor)

@@ -96,8 +96,6 @@ Host::Host(const Scratch& scratch, const HostPlan& plan) : scratch_(scratch) {
     check(sluarun_options_set(options.get(), "timeout", "200"));
     for (const auto& [name, value] : plan.settings)
         check(sluarun_options_set(options.get(), name.c_str(), value.c_str()));
-    if (const char* folder = std::getenv("SLUARUN_TEST_PROGRAMS"))
-        check(sluarun_options_set_program_folder(options.get(), folder));
     const auto log = [](sluarun_log_level_t level, const char* line, void* user) {
         Host& host = *static_cast<Host*>(user);
         const std::lock_guard lock(host.mutex_);

@@ -10,8 +10,12 @@ sluarun_test(slurm_logic_test
           node_holds_test.cpp seal_test.cpp site_settings_test.cpp step_cgroup_test.cpp
   LINK slurm_logic test_support)
 
-# A daemon that was built without a sanitizer cannot load a plugin that was built with one.
-if(SLUARUN_SANITIZE)
+# A daemon can load a plugin that was built with ASan if it has ASan's library preloaded. TSan would
+# report Slurm's own threads.
+if(SLUARUN_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
+                  OUTPUT_VARIABLE sanitizer_library OUTPUT_STRIP_TRAILING_WHITESPACE)
+elseif(SLUARUN_SANITIZE)
   return()
 endif()
 
@@ -33,7 +37,7 @@ target_compile_options(slurm_cluster PRIVATE -O0)
 target_compile_definitions(slurm_cluster PRIVATE
   SLUARUN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" SLUARUN_BUILD_DIR="${PROJECT_BINARY_DIR}"
   SLURM_PREFIX="${slurm_prefix}" SLURM_PLUGIN_DIR="${SLURM_PLUGIN_DIR}"
-  CLEAR_NETWORK="$<TARGET_FILE:clear_network>")
+  SANITIZER_LIBRARY="${sanitizer_library}" CLEAR_NETWORK="$<TARGET_FILE:clear_network>")
 add_dependencies(slurm_cluster
   prep_sluarun spank_sluarun sluarun sluarun-supervisor sluarun-forkserver clear_network)
 

@@ -118,7 +118,26 @@ void Cluster::install(const Site& site) {
     write_slurm_conf(site, Controller::backup);
     if (site.configless)
         move_files_to_etc();
+    if (!std::string_view(SANITIZER_LIBRARY).empty())
+        preload_sanitizer();
     as_admin(site.before_daemons);
+}
+
+/// Puts a wrapper over each program that loads a plugin, since slurmd passes on no environment.
+void Cluster::preload_sanitizer() {
+    const char* options = std::getenv("ASAN_OPTIONS");
+    for (const std::string name :
+         {"slurmctld", "slurmd", "slurmstepd", "srun", "sbatch", "salloc"}) {
+        files_.write(
+            "lib/" + name + ".sh",
+            formatted(
+                "#!/bin/sh\nexport LD_PRELOAD='{} libstdc++.so.6' UBSAN_OPTIONS=abort_on_error=1 "
+                "ASAN_OPTIONS={}:detect_leaks=0\nexec {} \"$@\"\n",
+                SANITIZER_LIBRARY, options ? options : "", files_.path("lib/" + name)));
+        as_admin(formatted("cd ../lib && chmod 755 {0}.sh && cp $(command -v {0}) {0} && "
+                           "mount --bind {0}.sh $(command -v {0})",
+                           name));
+    }
 }
 
 /// Into a copy of /etc. A configless slurmd also writes to /run, and first looks for munge there.

@@ -136,6 +136,7 @@ public:
 
 private:
     void move_files_to_etc();
+    void preload_sanitizer();
     void start_accounting();
     Program& launch_controller(Controller which);
     void await_log(Controller which, std::string_view text, std::size_t times_before) const;

@@ -7,8 +7,9 @@
 namespace sluarun {
 namespace {
 
-bool can_be_joined(const Run& run) {
-    return is_setting_up(run.life.phase) && !run.life.end_requested && !run.life.cancelled;
+bool can_be_joined(const RunLife& life) {
+    return life.phase == Phase::up || (life.phase == Phase::abandoned && life.unwanted) ||
+           (is_setting_up(life.phase) && !life.end_requested && !life.cancelled);
 }
 
 /// Whether a request is about an earlier start than this run's. Where the job does not say, it is
@@ -82,13 +83,8 @@ void RunDesk::start(request::StartJob request, const RequesterPointer& requester
         return requester->answer(std::move(*refusal));
 
     Run* latest = find(job.job_id(), Sluid::none);
-    if (latest && is_same_run(latest->stored, job) &&
-        (can_be_joined(*latest) || latest->life.phase == Phase::up)) {
-        latest->starts.insert(requester->made_at);
-        if (latest->life.phase == Phase::up)
-            return requester->answer(recorded_result(*latest));
-        return enlist(*latest, &Run::starters, requester);
-    }
+    if (latest && is_same_run(latest->stored, job) && can_be_joined(latest->life))
+        return join(*latest, requester);
     // A start that does not count its restarts is its job's first.
     const bool is_first_again = latest && !job.has("restart_cnt") &&
                                 latest->stored.summary.restart_count > 0 &&
@@ -103,6 +99,23 @@ void RunDesk::start(request::StartJob request, const RequesterPointer& requester
     open_run(std::move(request), requester);
 }
 
+void RunDesk::join(Run& run, const RequesterPointer& requester) {
+    run.starts.insert(requester->made_at);
+    if (run.life.phase == Phase::up)
+        return requester->answer(recorded_result(run));
+    enlist(run, &Run::starters, requester);
+    if (run.life.phase == Phase::abandoned) {
+        run.start_result = recorded_result(run);
+        run.stored.summary.message.clear();
+        run.deadline = deadline_of(*requester);
+        driver_.tell(run.serial, RunEvent::start_repeated);
+    }
+}
+
+Clock::time_point RunDesk::deadline_of(const Requester& start) const {
+    return Clock::time_point(start.made_at) + settings_.queue_timeout;
+}
+
 void RunDesk::open_run(request::StartJob request, const RequesterPointer& requester) {
     JobRecord& job = request.job;
     const std::vector<RunSerial> older = driver_.runs_of(job.job_id());
@@ -113,7 +126,7 @@ void RunDesk::open_run(request::StartJob request, const RequesterPointer& reques
     Run& run = driver_.add(make_stored_run(std::move(job), request.spare_sluid), {});
     run.horizon = horizon;
     run.starts.insert(requester->made_at);
-    run.deadline = Clock::time_point(requester->made_at) + settings_.queue_timeout;
+    run.deadline = deadline_of(*requester);
     enlist(run, &Run::starters, requester);
     consider(run.serial);
 }

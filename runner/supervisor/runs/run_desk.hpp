@@ -28,6 +28,8 @@ private:
     Run* find(std::uint32_t job_id, Sluid sluid);
     Run* find_ended(const JobRecord& job, RequestTime made_at);
     std::optional<reply::Refused> contradiction(std::uint32_t job_id, Sluid sluid) const;
+    void join(Run& run, const RequesterPointer& requester);
+    Clock::time_point deadline_of(const Requester& start) const;
     void open_run(request::StartJob request, const RequesterPointer& requester);
     void enlist(Run& run, std::vector<RequesterPointer> Run::* list,
                 const RequesterPointer& requester);

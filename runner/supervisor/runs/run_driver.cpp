@@ -100,8 +100,7 @@ void RunDriver::deliver(Run& run, const Notice& notice) {
     const Phase phase = run.life.phase;
     if (phase != before)
         run.timer.cancel();
-    if (is_setting_up(before) && !is_setting_up(phase))
-        --unanswered_setups_;
+    unanswered_setups_ += int{is_setting_up(phase)} - int{is_setting_up(before)};
     if (phase == Phase::failed && before != Phase::failed && run.life.cancelled) {
         run.teardown_code = slurm_error;
         run.stored.summary.message = "cancelled";

@@ -84,9 +84,10 @@ Actions before_teardown(RunLife& life, RunEvent event, const Circumstances& circ
     case Phase::setup:
         return during_setup(life, event);
     default:
+        life.unwanted = event == recorded && !circumstances.is_wanted;
         if (event == recorded || event == record_failed)
-            return after_setup(
-                life, event == recorded && circumstances.is_wanted ? Phase::up : Phase::abandoned);
+            return after_setup(life,
+                               event == recorded && !life.unwanted ? Phase::up : Phase::abandoned);
     }
     return {};
 }
@@ -130,8 +131,14 @@ Actions at_rest(RunLife& life, RunEvent event) {
             return attempt_teardown(life, {note, run_teardown});
         return event == teardown_cancelled ? give_up_for_now(life) : Actions{};
     }
-    if (life.phase == Phase::up && event == start_withdrawn)
+    if (life.phase == Phase::up && event == start_withdrawn) {
+        life.unwanted = true;
         return enter(life, Phase::abandoned, {note, wait_for_host});
+    }
+    if (life.unwanted && event == start_repeated) {
+        life.unwanted = false;
+        return enter(life, Phase::recording_jobinfo, {record});
+    }
     const bool due = event == end_requested ||
                      (event == retry_requested && life.phase != Phase::up) ||
                      (event == timer_fired && life.phase == Phase::abandoned);

@@ -36,6 +36,7 @@ enum class RunEvent {
     setup_raised,
     start_cancelled,
     start_withdrawn, // No start has the run any more.
+    start_repeated,
     end_requested,
     retry_requested,
     teardown_succeeded,
@@ -71,6 +72,7 @@ struct RunLife {
     Phase phase = Phase::waiting;
     bool end_requested = false;
     bool cancelled = false;
+    bool unwanted = false;    // Abandoned only because its starts were withdrawn.
     bool raised = false;      // See RunSummary::setup_raised.
     std::optional<bool> held; // Unset, the script's answer decides.
     std::uint32_t attempt = 0;

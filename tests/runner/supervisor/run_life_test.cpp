@@ -132,6 +132,8 @@ TEST(RunLife, ASetupThatNoStartWantsAnyMoreDoesNotStayUp) {
     EXPECT_EQ(
         after(P::setup, {start_withdrawn, setup_gave_jobinfo, recorded}, {.is_wanted = false}),
         P::abandoned);
+    EXPECT_EQ(after(P::up, {start_withdrawn, start_repeated, recorded}), P::up);
+    EXPECT_EQ(after(P::up, {start_withdrawn, timer_fired, start_repeated}), P::recording_teardown);
 }
 
 TEST(RunLife, TheTeardownAfterALuaErrorIsRepeatedUntilPatienceRunsOutAndNeverFails) {

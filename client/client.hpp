@@ -21,7 +21,7 @@ enum class Ticket : std::uint64_t { none = 0 };
 enum class Disposition {
     kept, // The job has it, and will be completed.
     done, // Nothing more is wanted for now.
-    undo, // It came too late: tear it down, unless another start has it too.
+    undo, // It came too late: tear it down, unless a later start has it too.
 };
 
 enum class CompletionMode {

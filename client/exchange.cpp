@@ -107,15 +107,15 @@ const request::Adopt& Exchange::keep(Sluid sluid, request::Adopt run) {
 Completion Exchange::complete(JobRecord job, Answer answer, Watcher watcher) {
     job = within_limit(std::move(job));
     const std::lock_guard lock(mutex_);
+    const std::uint32_t job_id = job.job_id();
     adopt_if_unseen(job);
-    const auto run = mirror_.find(job.job_id(), job.sluid());
-    const std::optional<CompletionMode> known = known_mode(job.job_id(), job.sluid());
+    const auto run = mirror_.find(job_id, job.sluid());
+    const std::optional<CompletionMode> known = known_mode(job_id, job.sluid());
     const bool is_plain = options_.mirror_runs && !mirror_.known() &&
-                          !manages_network(options_.settings, job) &&
-                          !ledger_.is_starting(job.job_id());
+                          !manages_network(options_.settings, job) && !ledger_.is_starting(job_id);
     const CompletionMode mode =
         is_plain ? CompletionMode::sync : known.value_or(CompletionMode::block_nodes);
-    ledger_.job_ended(job.job_id());
+    ledger_.job_ended(job_id);
 
     request::CompleteJob request{.job = std::move(job)};
     if (mode == CompletionMode::sync) {
@@ -129,6 +129,8 @@ Completion Exchange::complete(JobRecord job, Answer answer, Watcher watcher) {
         add(std::move(request), std::move(answer), std::move(watcher), !(run && run->setup_raised));
     if (Ledger::Entry* entry = ledger_.find(id))
         entry->awaits_mode = !known;
+    if (ledger_.is_starting(job_id))
+        ended_during_setup_.emplace(job_id, id);
     return {mode, Ticket{id}};
 }
 
@@ -213,14 +215,27 @@ Sluid Exchange::make_sluid() {
     return sluids_.next(std::chrono::system_clock::now());
 }
 
+/// A job that ends during its setup keeps its nodes, but not for the teardown after a Lua error.
+void Exchange::release_if_raised(std::uint32_t job_id, const StartResult& result) {
+    while (const auto ended = ended_during_setup_.extract(job_id))
+        if (Ledger::Entry* complete = ledger_.find(ended.mapped());
+            complete && result.has_raised()) {
+            complete->may_drain = false;
+            call_hook(options_.hooks.release_nodes, job_id);
+        }
+}
+
 void Exchange::note_result(const Request& request, const Reply::Body& body) {
     if (const auto* result = std::get_if<CompleteResult>(&body);
         result && result->code == 0 && unjournalled_)
         unjournalled_->close(result->sluid);
     const auto* result = std::get_if<StartResult>(&body);
-    if (!result || !result->is_owed_teardown())
+    if (!result)
         return;
     const JobRecord& job = std::get<request::StartJob>(request.body).job;
+    release_if_raised(job.job_id(), *result);
+    if (!result->is_owed_teardown())
+        return;
     const RunState state = result->code == slurm_success ? RunState::up : RunState::abandoned;
     if (!ledger_.is_connected())
         mirror_.assume({result->sluid, job.job_id(), state});

@@ -58,6 +58,7 @@ private:
     void supply_jobs(RequestId round);
     void adopt_if_unseen(const JobRecord& job);
     const request::Adopt& keep(Sluid sluid, request::Adopt run);
+    void release_if_raised(std::uint32_t job_id, const StartResult& result);
     void note_result(const Request& request, const Reply::Body& body);
     std::optional<CompletionMode> known_mode(std::uint32_t job_id, Sluid sluid) const;
     void release_nodes();
@@ -88,6 +89,7 @@ private:
     std::string last_complaint_;
     bool is_link_open_ = false;
 
+    std::multimap<std::uint32_t, RequestId> ended_during_setup_; // The completes, by job.
     std::optional<UnjournalledRuns> unjournalled_;
     std::optional<std::string> state_dir_; // The supervisor's, once one has welcomed us.
 

@@ -173,12 +173,12 @@ void Exchange::stop_waiting() {
     const std::string cause = "the supervisor has stopped answering";
     if (options_.settings.socket.empty())
         return link_.give_up(cause);
-    if (ledger_.is_stalled())
-        return;
-    if (ledger_.is_connected())
-        greet();
+    last_heard_ = Clock::now();
     note_loss({cause, true});
-    ledger_.stalled(cause);
+    if (ledger_.is_connected()) {
+        greet();
+        ledger_.stalled(cause);
+    }
 }
 
 /// Slurm sets no limit on a plugin's call, so a supervisor that has stopped must be noticed here.

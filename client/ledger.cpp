@@ -58,14 +58,15 @@ RequestId Ledger::add(Entry entry) {
     Entry& added = entries_.emplace_hint(entries_.end(), id, std::move(entry))->second;
     if (const auto* start = as<request::StartJob>(added))
         starts_.emplace(start->job.job_id(), id);
-    // A supervisor that wakes must find a withdrawal behind its start, even if we are gone by then.
-    const bool is_urgent = as<request::Withdraw>(added) && state_ == State::stalled;
+    // A supervisor that wakes must find what is owed, even if we are gone by then.
+    const bool is_urgent = state_ == State::stalled &&
+                           (as<request::Withdraw>(added) || as<request::CompleteJob>(added));
     if (closed_ && added.answer)
         fail(id, "cancelled: the client is closing");
     else if (is_connected() || is_urgent)
         send(added);
-    else
-        wait(added, cause_);
+    if (Entry* left = find(id); left && !is_connected())
+        wait(*left, cause_);
     return id;
 }
 
@@ -102,7 +103,7 @@ void Ledger::job_ended(std::uint32_t job_id) {
     for (auto [start, end] = starts_.equal_range(job_id); start != end; ++start) {
         Entry& entry = entries_.at(start->second);
         entry.abandoned = true;
-        if (is_connected() && !entry.sent)
+        if (state_ != State::away && !entry.sent)
             overtaken.push_back(start->second);
     }
     for (const RequestId id : overtaken)

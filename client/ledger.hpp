@@ -62,11 +62,11 @@ public:
     /// Unless `passing`, nothing waits for the next connection.
     void disconnected(const std::string& cause, bool passing);
 
-    /// The supervisor is silent, but may yet read what it was sent. `connected` follows if it does.
+    /// The connected supervisor is silent, but may yet read what it was sent. `connected` follows
+    /// if it does.
     void stalled(const std::string& cause);
 
     bool is_connected() const { return state_ == State::connected; }
-    bool is_stalled() const { return state_ == State::stalled; }
 
     /// Sends what may be tried again, and fails what has waited too long.
     void tend();

@@ -33,7 +33,8 @@ struct HostHooks {
     std::function<void(const std::string& cause, bool passing)> supervisor_lost;
 
     /// A completion was told `block_nodes` before the script's wish was known, and the script
-    /// does not block after all. Its callback is still to come.
+    /// does not block after all; or during a setup that has raised an error. Its callback is still
+    /// to come.
     std::function<void(std::uint32_t job_id)> release_nodes;
 };
 

@@ -110,12 +110,13 @@ struct CompleteJob {
     bool only_if_owed = false; // An admin's retry, which must not end a run that is up.
 };
 /// The host does not have this start's run: the client told it that the start failed, or it has
-/// answered with `undo`. The run is torn down unless another start has it.
+/// answered with `undo`. The run is torn down unless another start has it; for `undo`, a later one.
 struct Withdraw {
     std::uint32_t job_id = 0;
     Sluid sluid = Sluid::none; // The run's name, if that start opened it.
     RequestTime start_made_at{};
-    bool at_once = false; // Otherwise the host first gets a moment to end the job or start again.
+    bool at_once =
+        false; // For `undo`. Otherwise the host first gets a moment to end the job or start again.
 };
 struct Inspect {
     std::string script;

@@ -51,6 +51,8 @@ void ControllerSession::admit(Start& start) {
     if (!start.gets_setup)
         return carry_to_nodes(start, {});
     const auto ended = guarded_for(start, [this](Start& begun, const StartResult& result) {
+        if (result.has_raised() && begun.job_has_ended)
+            holds_.let_jobs_pass_end_of(begun.notice.job_id);
         if (result.code != slurm_success)
             return finish_start(begun, Error{result.message});
         // The setup may have waited for a teardown that does not block, and which then failed.

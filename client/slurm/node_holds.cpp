@@ -81,6 +81,11 @@ void NodeHolds::set_scope(Turn hold, Scope scope) {
     reconsider(std::exchange(holds_.at(hold).waiters, {}));
 }
 
+void NodeHolds::let_jobs_pass_end_of(std::uint32_t job_id) {
+    if (const auto end = of_end_.find(job_id); end != of_end_.end())
+        set_scope(end->second, Scope::nobody);
+}
+
 void NodeHolds::release(Turn hold) {
     Hold released = std::move(holds_.extract(hold).mapped());
     if (const auto end = of_end_.find(released.run.job_id);

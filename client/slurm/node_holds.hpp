@@ -66,6 +66,7 @@ public:
     // A job's end holds its nodes from its epilog on, before the supervisor has heard of it.
     Turn hold_for_end(std::uint32_t job_id, const std::string& nodes);
     void set_scope(Turn hold, Scope scope);
+    void let_jobs_pass_end_of(std::uint32_t job_id);
     void release(Turn hold);
 
     // The journal's news. A failure that is first seen in the whole list drains nothing.

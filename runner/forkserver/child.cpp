@@ -109,10 +109,8 @@ private:
             interpreter_.compile(task.script->path, task.script->text);
         Outcome outcome = interpreter_.call(task.invocation, task.context);
         end_if_fork(outcome);
-        if (task.last || outcome.ending == Ending::load_failed || outcome.out_of_memory) {
-            interpreter_.close();
-            exit(std::move(outcome));
-        }
+        if (task.last || outcome.ending == Ending::load_failed || outcome.out_of_memory)
+            exit(interpreter_.close(std::move(outcome)));
         ::alarm(0);
         send(Finished{std::move(outcome), Finished::Next::stays});
     }

@@ -77,7 +77,6 @@ void ForkServer::read_orders() {
                        },
                        [&](Spawn given) { spawn(given); },
                        [&](Stop given) { sweeper_.stop(given.child); },
-                       [&](Await given) { sweeper_.await(given.child); },
                        [&](Ping) { tell(Pong{}); },
                    },
                    *order);

@@ -40,12 +40,8 @@ struct Spawn {
 struct Stop {
     ChildId child = 0;
 };
-/// For a child whose end is to be reported whatever its status.
-struct Await {
-    ChildId child = 0;
-};
 struct Ping {};
-using Order = std::variant<Configure, Preload, Spawn, Stop, Await, Ping>;
+using Order = std::variant<Configure, Preload, Spawn, Stop, Ping>;
 
 // And back.
 

@@ -241,9 +241,12 @@ Outcome Interpreter::call(const Invocation& invocation, const HostContext& conte
     return outcome;
 }
 
-void Interpreter::close() {
-    state_->machine.run_finalizers();
+Outcome Interpreter::close(Outcome outcome) {
+    Machine& machine = state_->machine;
+    machine.outcome = std::move(outcome);
+    machine.run_finalizers();
     std::fflush(nullptr);
+    return std::move(*machine.outcome);
 }
 
 } // namespace sluarun::lua

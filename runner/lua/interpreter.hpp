@@ -43,8 +43,9 @@ public:
     /// Runs the top level unless an earlier call did, and then the function.
     Outcome call(const Invocation& invocation, const HostContext& context);
 
-    /// Runs the finalizers and flushes the script's files. Nothing may be called afterwards.
-    void close();
+    /// Runs the finalizers and flushes the script's files. Nothing may be called afterwards. Gives
+    /// back the last call's `outcome`, or reports it if a finalizer exits.
+    Outcome close(Outcome outcome = {});
 
 private:
     struct State;

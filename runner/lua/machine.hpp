@@ -34,7 +34,8 @@ public:
     /// Does all that a script can see of lua_close, once. The state is unusable afterwards.
     void run_finalizers();
 
-    bool is_loading = false; // The top level is running.
+    std::optional<Outcome> outcome; // Once the call has one, which no finalizer can change.
+    bool is_loading = false;        // The top level is running.
 
 private:
     static int last_finalizer(lua_State* state);

@@ -17,10 +17,12 @@ namespace {
         outcome.code.reset();
         outcome.message += " while loading";
     }
+    if (!machine.outcome)
+        machine.outcome = std::move(outcome);
     if (closes_state)
         machine.run_finalizers();
     std::fflush(nullptr);
-    machine.process()->exit(std::move(outcome));
+    machine.process()->exit(std::move(*machine.outcome));
     std::abort();
 }
 

@@ -41,6 +41,11 @@ Clock::time_point Clock::now() {
     return steady_clock::now();
 }
 
+std::chrono::milliseconds Clock::since_1970() {
+    return std::chrono::floor<std::chrono::milliseconds>(
+        std::chrono::system_clock::now().time_since_epoch());
+}
+
 struct Loop::State {
     asio::io_context context{1};
     std::list<asio::signal_set> signals;

@@ -15,6 +15,9 @@ namespace sluarun {
 /// The steady clock. The model test links a simulation in place of loop.cpp, time included.
 struct Clock : std::chrono::steady_clock {
     static time_point now();
+
+    /// For what outlives the process.
+    static std::chrono::milliseconds since_1970();
 };
 
 using Callback = std::function<void()>;

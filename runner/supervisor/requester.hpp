@@ -17,6 +17,9 @@ public:
     /// Called exactly once.
     virtual void answer(Reply::Body body) = 0;
 
+    /// Nobody will hear its answer.
+    virtual bool has_left() const { return false; }
+
     /// The copy keeps it alive while it is answered.
     // NOLINTNEXTLINE(performance-unnecessary-value-param)
     static void cancel(std::shared_ptr<Requester> requester) {

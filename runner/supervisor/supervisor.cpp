@@ -170,7 +170,7 @@ void Supervisor::route(Session& session, Request request) {
                     .inspect_file(asker,
                                   [asker](Inspection found) { asker->answer(std::move(found)); });
             },
-            [&](request::GetStatus& status) { report(status.page, requester()); },
+            [&](request::GetStatus& status) { report(session, status.page, requester()); },
             [&](request::Forget& run) { desk_.forget(run, requester()); },
             [&](request::Withdraw& start) { desk_.withdraw(start, requester()); },
             [&](request::Reconcile& search) { reconciler_.search(std::move(search), requester()); },
@@ -256,8 +256,12 @@ void Supervisor::adopt(const request::Adopt& run) {
 }
 
 /// Waits a little for an edit to be judged, so that an admin who has just saved sees the verdict.
-void Supervisor::report(RunSerial page, const RequesterPointer& requester) {
+void Supervisor::report(Session& session, RunSerial page, const RequesterPointer& requester) {
+    // Answers that are put off would escape the limit on a client's unread ones.
+    if (page != 0 || !session.status_wait.expired())
+        return send_status(page, *requester);
     const auto patience = std::make_shared<Timer>(loop_);
+    session.status_wait = patience;
     const auto send = [this, page, requester] { send_status(page, *requester); };
     patience->start(2 * stall_after, send);
     script_.source().refresh([patience, send] {
@@ -285,6 +289,8 @@ void Supervisor::send_status(RunSerial page, Requester& requester) {
             source.report_stalls(status);
         if (ownership_ && ownership_->has_stalled())
             status.stalls.emplace_back("reading the state-dir hangs");
+        if (carry_over_.has_stalled())
+            status.stalls.emplace_back("carrying over a host's earlier runs hangs");
         if (log_.has_stalled())
             status.stalls.emplace_back("a write to the log hangs");
         dispatcher_.report(status);

@@ -31,7 +31,7 @@ private:
     void welcome(Session& session, request::Hello hello);
     void submit(Session& session, Call call, const RequesterPointer& requester);
     void adopt(const request::Adopt& run);
-    void report(RunSerial page, const RequesterPointer& requester);
+    void report(Session& session, RunSerial page, const RequesterPointer& requester);
     void send_status(RunSerial page, Requester& requester);
     void left(Session& session);
     ScriptSource& source_of(const std::string& path, ScriptKind kind);

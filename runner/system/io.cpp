@@ -39,16 +39,16 @@ bool write_all(int descriptor, std::string_view bytes) {
     return true;
 }
 
-bool rename_durably(const std::filesystem::path& from, const std::filesystem::path& to) {
-    const Descriptor folder(::open(to.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
-    return ::rename(from.c_str(), to.c_str()) == 0 && ::fsync(folder.get()) == 0;
+bool sync_folder_of(const std::filesystem::path& file) {
+    const Descriptor folder(::open(file.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
+    return ::fsync(folder.get()) == 0;
 }
 
 Result<> replace_file(const std::filesystem::path& path, std::string_view content) {
     std::string draft = path.string() + ".XXXXXX";
     const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
     if (file && write_all(file.get(), content) && ::fsync(file.get()) == 0 &&
-        rename_durably(draft, path))
+        ::rename(draft.c_str(), path.c_str()) == 0 && sync_folder_of(path))
         return {};
     const Error error = system_error("write " + path.string());
     if (file)

@@ -19,8 +19,8 @@ std::optional<std::string> read_all(int descriptor, std::size_t limit = std::str
 /// Blocks until all is written. False, with errno set, on error.
 bool write_all(int descriptor, std::string_view bytes);
 
-/// False, with errno set, on error. `from` must have been synced.
-bool rename_durably(const std::filesystem::path& from, const std::filesystem::path& to);
+/// Makes the name of a new or renamed file durable. False, with errno set, on error.
+bool sync_folder_of(const std::filesystem::path& file);
 
 /// Gives `path` a new file, for its owner alone, in one durable step.
 Result<> replace_file(const std::filesystem::path& path, std::string_view content);

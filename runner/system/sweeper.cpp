@@ -33,26 +33,15 @@ Sweeper::Sweep& Sweeper::sweep_of(ChildId child, pid_t pid) {
     return sweeps_.try_emplace(child, fresh).first->second;
 }
 
-std::optional<pid_t> Sweeper::pid_of(ChildId child) const {
-    const auto living =
-        std::ranges::find_if(children_, [&](const auto& entry) { return entry.second == child; });
-    return living == children_.end() ? std::nullopt : std::optional(living->first);
-}
-
 void Sweeper::stop(ChildId child) {
     if (sweeps_.contains(child))
         return;
-    if (const auto pid = pid_of(child))
-        terminate(*pid, {&sweep_of(child, *pid)});
-    else
+    const auto living =
+        std::ranges::find_if(children_, [&](const auto& entry) { return entry.second == child; });
+    if (living == children_.end())
         sweep_of(child, 0);
-}
-
-void Sweeper::await(ChildId child) {
-    if (const auto pid = pid_of(child))
-        awaited_.insert(*pid);
     else
-        sweep_of(child, 0);
+        terminate(living->first, {&sweep_of(child, living->first)});
 }
 
 void Sweeper::stop_all() {
@@ -87,8 +76,7 @@ bool Sweeper::reap() {
     for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0; any = true) {
         left_alone_.erase(pid);
         const auto child = children_.extract(pid);
-        const bool is_awaited = awaited_.erase(pid) > 0;
-        if (child && (status != left_nothing || is_awaited || sweeps_.contains(child.mapped()))) {
+        if (child && (status != left_nothing || sweeps_.contains(child.mapped()))) {
             Sweep& sweep = sweep_of(child.mapped(), pid);
             sweep.reaped = true;
             sweep.report.wait_status = status;

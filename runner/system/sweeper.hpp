@@ -41,9 +41,6 @@ public:
     void stop(ChildId child);
     void stop_all();
 
-    /// The same for one that is left to end by itself.
-    void await(ChildId child);
-
     /// Reaps and signals. Call it after SIGCHLD, after a stop, and at `next_deadline`.
     std::vector<Swept> advance();
 
@@ -62,7 +59,6 @@ private:
     };
 
     Sweep& sweep_of(ChildId child, pid_t pid);
-    std::optional<pid_t> pid_of(ChildId child) const;
     bool reap();
     void assign(pid_t stray);
     static void terminate(pid_t root, const std::vector<Sweep*>& owners);
@@ -71,7 +67,6 @@ private:
     Duration patience_;
     std::unordered_map<pid_t, ChildId> children_;
     std::unordered_map<ChildId, Sweep> sweeps_;
-    std::unordered_set<pid_t> awaited_;
     std::unordered_set<pid_t> left_alone_;
 };
 

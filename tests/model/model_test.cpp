@@ -160,8 +160,11 @@ private:
             if (result.code == slurm_success && !life.has_ended &&
                 (!asked.is_cancelled || life.given.contains(result.sluid)))
                 give(life, result.sluid);
-            else if (result.is_owed_teardown() && (life.has_ended || result.code == slurm_success))
+            else if (result.is_owed_teardown() &&
+                     (life.has_ended || result.code == slurm_success)) {
+                life.may_be_ended = true;
                 asked.host.ledger.add({.request = {.body = withdrawal_of(request, result, true)}});
+            }
         };
         ask<StartResult>(formatted("start {} as {}", name_of(life), to_string(spare)), any_host(),
                          request::StartJob{life.record, spare}, check);

@@ -49,6 +49,10 @@ Clock::time_point Clock::now() {
     return simulation->now();
 }
 
+std::chrono::milliseconds Clock::since_1970() {
+    return std::chrono::floor<std::chrono::milliseconds>(now().time_since_epoch());
+}
+
 struct Loop::State {
     std::shared_ptr<int> alive = std::make_shared<int>();
 };

@@ -33,6 +33,13 @@ local behaviours = {
         wait_at_gate(job)
         return read("mended") and slurm.SUCCESS or slurm.ERROR
     end,
+    gate_then_raise = function(job)
+        wait_at_gate(job)
+        error("the fabric said no")
+    end,
+    wait_until_mended = function()
+        while not read("mended") do os.execute("sleep 0.05") end
+    end,
     gate_then_crash = function(job)
         wait_at_gate(job)
         os.exit(3)

@@ -210,5 +210,23 @@ TEST_F(Holds, EndWithoutWaitingForTheSchedulersInterval) {
     ASSERT_BECOMES(state_of(next), "COMPLETED");
 }
 
+TEST_F(Holds, TheTeardownOfASetupThatRaisedKeepsNoJobWaitingAndDrainsNoNode) {
+    start({.fabric_flags = {"block"}});
+    const JobId cancelled =
+        submit("--network=setup=gate_then_raise,teardown=wait_until_mended -w n1");
+    ASSERT_BECOMES(calls_for(cancelled), "setup");
+    as_admin(formatted("scancel {}", cancelled));
+    const JobId raised = submit("--no-requeue --network=setup=raise,teardown=gate_then_fail -w n2");
+    open_gate(cancelled);
+    ASSERT_BECOMES(calls_for(raised), "setup teardown(nil)");
+    EXPECT_EQ(as_owner("srun --network=a -w n[1-2] true").status, 0);
+
+    open_gate(raised);
+    ASSERT_BECOMES(calls_for(raised), ::testing::StartsWith("setup teardown(nil) teardown(nil)"));
+    EXPECT_EQ(node("n1") + ", " + node("n2"), "in service, in service");
+    set_flag("mended");
+    ASSERT_TRUE(comes_to_rest());
+}
+
 } // namespace
 } // namespace sluarun::test

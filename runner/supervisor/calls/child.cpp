@@ -24,7 +24,11 @@ Outcome outcome_of(int wait_status) {
     }
     Outcome outcome =
         Outcome::of(Ending::exited, formatted("exited with status {}", WEXITSTATUS(wait_status)));
-    outcome.code = WEXITSTATUS(wait_status);
+    // It did not come from os.exit, so nothing shows that the function had begun, or was done.
+    if (WEXITSTATUS(wait_status) == 0)
+        outcome.message += ", without a result";
+    else
+        outcome.code = WEXITSTATUS(wait_status);
     return outcome;
 }
 
@@ -120,10 +124,7 @@ void Child::channel_closed(bool task_unread) {
     channel_open_ = false;
     if (state_ == State::calling && task_unread)
         outcome_ = Outcome::of(Ending::not_run, "the child died before the call reached it");
-    if (state_ == State::calling && !outcome_) {
-        // It may have executed a program, whose answer to a SIGTERM would pass for its result.
-        link_.order(forkserver::Await{id_});
-    } else if (state_ == State::idle || state_ == State::calling) {
+    if (state_ == State::idle || state_ == State::calling) {
         link_.order(forkserver::Stop{id_});
         await_sweep();
     }

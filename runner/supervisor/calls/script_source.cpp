@@ -18,11 +18,18 @@ bool says_nothing_about_script(const Inspection& inspection) {
 }
 
 /// A file that is cut off between two functions is still valid Lua.
-std::string lost_function(const ScriptFacts& before, const ScriptFacts& now, ScriptKind kind) {
-    for (const auto& [name, role] : functions_of(kind))
-        if (role == ScriptFunction::Role::kept && before.defines(name) && !now.defines(name))
+std::string lost_function(const Script& good, const Script& candidate, const ScriptFacts& now,
+                          ScriptKind kind) {
+    for (const auto& [name, role] : functions_of(kind)) {
+        if (!good.facts.defines(name) || now.defines(name))
+            continue;
+        if (role == ScriptFunction::Role::kept)
             return formatted("it no longer defines {}; if that is meant, define an empty one",
                              name);
+        if (candidate.id == good.id)
+            return formatted(
+                "its modules no longer define {}; if that is meant, edit the script itself", name);
+    }
     return {};
 }
 
@@ -98,10 +105,8 @@ bool ScriptSource::may_go(const Waiter& waiter) {
     if (is_unread)
         look();
     // Counted from the trouble's start, so that once it is known no further call waits for it.
-    auto since = waiter.began;
-    for (const auto& trouble : {is_unread ? reading_since_ : std::nullopt, verdict_due_since_})
-        since = std::min(since, trouble.value_or(since));
-    const Duration waited = Clock::now() - since;
+    const auto trouble = is_unread ? reading_since_ : verdict_due_since_;
+    const Duration waited = Clock::now() - std::min(waiter.began, trouble.value_or(waiter.began));
     const bool is_settled = !is_unread && !verdict_due_since_;
     if (!is_settled && waited < patience())
         return false;
@@ -122,7 +127,7 @@ void ScriptSource::judged(const ScriptPointer& candidate, Inspection inspection)
     judging_.erase(candidate->id);
     judged_at_ = Clock::now();
     if (inspection.problem.empty() && good_)
-        inspection.problem = lost_function(good_->facts, inspection.facts, kind_);
+        inspection.problem = lost_function(*good_, *candidate, inspection.facts, kind_);
     // A later edit may have been quicker to load.
     if (inspection.problem.empty() && (!good_ || good_->id <= candidate->id)) {
         auto accepted = std::make_shared<Script>(*candidate);

@@ -7,7 +7,8 @@ public:
     OpenRequest(std::weak_ptr<Session> session, RequestId id, bool watched)
         : session_(std::move(session)), id_(id), watched_(watched) {}
 
-    bool watching() const override { return watched_ && !session_.expired(); }
+    bool watching() const override { return watched_ && !has_left(); }
+    bool has_left() const override { return session_.expired(); }
     void show(Progress progress) override { send(std::move(progress)); }
     void matched(Sluid sluid) override { send(reply::Matched{sluid}); }
 

@@ -20,13 +20,17 @@ struct CarryOver::Earlier {
     /// Leaves the files open only if there are runs.
     std::optional<reply::Refused> open(const fs::path& own_folder) {
         std::error_code error;
+        const auto is_absent = [&](const fs::path& name) {
+            return fs::status(name, error).type() == fs::file_type::not_found;
+        };
+        const fs::path journal = StateFolder::journal_in(path);
         if (fs::equivalent(path, own_folder, error) ||
-            fs::status(StateFolder::journal_in(path), error).type() == fs::file_type::not_found)
+            (is_absent(journal) && is_absent(CommitCount::beside(journal))))
             return std::nullopt;
         auto claimed = StateFolder::claim(path);
         if (claimed && !*claimed)
             return refusal("its supervisor is still running", true);
-        auto opened = claimed ? JournalFile::open(StateFolder::journal_in(path)) : claimed.error();
+        auto opened = claimed ? JournalFile::open(journal) : claimed.error();
         auto content = opened ? (*opened)->load() : opened.error();
         if (!content)
             return refusal(content.error().message);
@@ -59,6 +63,12 @@ CarryOver::CarryOver(Loop& loop, Log& log, Journal& journal, fs::path own_folder
       recover_(std::move(recover)), worker_(loop) {}
 
 void CarryOver::from(const fs::path& folder, Done done) {
+    if (under_way_++ == 0)
+        began_ = Clock::now();
+    done = [this, pass_on = std::move(done)](const auto& refusal) {
+        --under_way_;
+        pass_on(refusal);
+    };
     const auto earlier = std::make_shared<Earlier>(Earlier{folder});
     worker_.run([this, earlier, own = own_folder_, done = std::move(done)] {
         return [this, earlier, done, refusal = earlier->open(own)] {

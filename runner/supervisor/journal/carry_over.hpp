@@ -20,6 +20,8 @@ public:
     /// The runs leave the journal in `folder` only once they are durable here.
     void from(const std::filesystem::path& folder, Done done);
 
+    bool has_stalled() const { return under_way_ > 0 && Clock::now() - began_ > 5 * stall_after; }
+
 private:
     struct Earlier;
     void take_runs(const std::shared_ptr<Earlier>& earlier, const Done& done);
@@ -28,6 +30,8 @@ private:
     Journal& journal_;
     std::filesystem::path own_folder_;
     Recover recover_;
+    int under_way_ = 0;
+    Clock::time_point began_;
     Worker worker_;
 };
 

@@ -23,11 +23,17 @@ Result<CommitCount> CommitCount::open(const std::filesystem::path& journal) {
     return count;
 }
 
-std::int64_t CommitCount::read() const {
+std::optional<std::int64_t> CommitCount::read() const {
     std::array<char, width> text{};
-    if (::pread(file_.get(), text.data(), text.size(), 0) != ssize_t{width})
-        return 0;
-    return parse_number<std::int64_t>({text.data(), text.size()}).value_or(0);
+    const ssize_t size = std::max<ssize_t>(::pread(file_.get(), text.data(), text.size(), 0), 0);
+    return parse_number<std::int64_t>(trimmed({text.data(), static_cast<std::size_t>(size)}));
+}
+
+Result<> CommitCount::write_durably(std::int64_t count) const {
+    Result<> written = write(count);
+    if (written && (::fsync(file_.get()) != 0 || !sync_folder_of(path_)))
+        return system_error("write " + path_.string());
+    return written;
 }
 
 Result<> CommitCount::write(std::int64_t count) const {

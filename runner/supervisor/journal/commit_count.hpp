@@ -2,7 +2,7 @@
 //
 // SQLite takes a -wal file that is lost or damaged for one that a crash cut short, and opens
 // without its commits. Only a count that is kept elsewhere can tell. It is written after each
-// commit and never synced: it may fall behind, but is never ahead of a journal that is whole.
+// commit and not synced then: it may fall behind, but is never ahead of a journal that is whole.
 #pragma once
 
 #include "runner/system/io.hpp"
@@ -18,9 +18,12 @@ public:
     /// Creates the file if there is none.
     static Result<CommitCount> open(const std::filesystem::path& journal);
 
-    /// Zero if it holds no number, as after a power cut.
-    std::int64_t read() const;
+    /// Nothing if it holds no number.
+    std::optional<std::int64_t> read() const;
     Result<> write(std::int64_t count) const;
+
+    /// Makes sure that a power cut leaves some number.
+    Result<> write_durably(std::int64_t count) const;
 
 private:
     std::filesystem::path path_;

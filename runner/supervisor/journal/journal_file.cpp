@@ -32,8 +32,8 @@ constexpr std::array format_steps{
     // Version 1 said of every setup under way that its script had a teardown.
     R"(
     ALTER TABLE runs ADD COLUMN setup_raised INTEGER NOT NULL DEFAULT 0;
-    CREATE TABLE commits (count INTEGER NOT NULL);
-    INSERT INTO commits VALUES (0);
+    CREATE TABLE commits (count INTEGER NOT NULL, is_in_use INTEGER NOT NULL);
+    INSERT INTO commits VALUES (0, 0);
     UPDATE runs SET script_had_teardown = 0
         WHERE NOT EXISTS (SELECT * FROM scripts WHERE role = 'last_with_teardown');
 )"};
@@ -93,6 +93,8 @@ JournalFile::JournalFile() = default;
 
 JournalFile::~JournalFile() {
     check_ownership();
+    if (log_inode_)
+        execute("UPDATE commits SET is_in_use = 0");
 }
 
 void JournalFile::Closer::operator()(sqlite3* database) const {
@@ -112,7 +114,7 @@ Result<> JournalFile::create(const fs::path& path) {
     if (const auto made = file.migrate(0); !made)
         return made.error();
     file.database_.reset();
-    if (!rename_durably(draft, path))
+    if (::rename(draft.c_str(), path.c_str()) != 0 || !sync_folder_of(path))
         return system_error("create the journal " + path.string());
     return {};
 }
@@ -167,8 +169,15 @@ Result<> JournalFile::attach() {
         return failure("open");
     if (const auto migrated = migrate(*version); !migrated)
         return migrated.error();
-    if (!prepare() || !execute("SELECT * FROM commits")) // The first reading opens the -wal file.
+    if (const auto noted =
+            count_beside_.read() ? Result<>() : count_beside_.write_durably(commits_);
+        !noted)
+        return noted.error();
+    if (!prepare())
         return failure("open");
+    // In the database file itself, which from now on is not whole without the two beside it. On a
+    // full disk that must wait for another start, and teardowns must not.
+    execute("UPDATE commits SET is_in_use = 1; PRAGMA wal_checkpoint");
     log_inode_ = inode_of_log(path_);
     return {};
 }
@@ -202,17 +211,21 @@ Result<std::int64_t> JournalFile::checked_version() {
 }
 
 Result<> JournalFile::check_commits(std::int64_t version) {
-    Statement row(database_.get(), version == 1 ? "SELECT 0" : "SELECT count FROM commits");
+    Statement row(database_.get(), version == 1 ? "SELECT 0, 0" : "SELECT * FROM commits");
     commits_ = row.next_row() ? row.integer(0).value_or(-1) : -1;
     if (commits_ < 0 || commits_ > INT64_MAX / 2)
         return damage("its count of commits is unreadable");
-    if (const std::int64_t made = count_beside_.read(); made > commits_)
-        return Error{
-            formatted("the journal {} is damaged (it has only {} of its {} commits, as when "
-                      "its -wal file is lost or harmed); restore that, or remove {} to "
-                      "start with the runs that are left",
-                      path_.string(), commits_, made, CommitCount::beside(path_).string())};
-    return {};
+    const auto made = count_beside_.read();
+    if (made ? made <= commits_ : row.integer(1) == 0)
+        return {};
+    const std::string cause =
+        made
+            ? formatted("it has only {} of its {} commits, as when its -wal file is lost or harmed",
+                        commits_, *made)
+            : "it was not closed, and its -commits file is lost, so its -wal file may be too";
+    return Error{formatted("the journal {} is damaged ({}); restore it, or write 0 into {} to "
+                           "start with the runs that are left",
+                           path_.string(), cause, CommitCount::beside(path_).string())};
 }
 
 Result<JournalContent> JournalFile::load() {

@@ -20,6 +20,22 @@ bool is_stale(const JobRecord& job, RequestTime made_at, const Run& run) {
     return !run.starts.empty() && made_at < *run.starts.rbegin();
 }
 
+/// Takes the start off the run, and says whether no other keeps that up.
+bool is_given_up(Run& run, const request::Withdraw& request) {
+    const bool had_it = run.starts.erase(request.start_made_at) > 0;
+    // An undo speaks for the earlier starts too, but never for a later one.
+    if (had_it && request.at_once)
+        return run.starts.upper_bound(request.start_made_at) == run.starts.end();
+    const bool is_named = run.stored.summary.sluid == request.sluid;
+    if (!run.is_recovered)
+        return run.starts.empty() && (had_it || is_named);
+    // A start from before the restart may have it, unless that was this one. The journal's time of
+    // the run's beginning is rounded down.
+    const bool has_opened_it = is_named && Clock::time_point(request.start_made_at) <
+                                               run.began + std::chrono::milliseconds(2);
+    return run.starts.empty() && has_opened_it;
+}
+
 StartResult recorded_result(const Run& run) {
     auto jobinfo = unpack_jobinfo_frame(run.stored.jobinfo_frame);
     if (!jobinfo)
@@ -100,6 +116,12 @@ void RunDesk::start(request::StartJob request, const RequesterPointer& requester
 }
 
 void RunDesk::join(Run& run, const RequesterPointer& requester) {
+    // A host that has gone never got the run, so its start must not outweigh this one's cancel.
+    std::erase_if(run.starters, [&](const RequesterPointer& starter) {
+        if (starter->has_left())
+            run.starts.erase(starter->made_at);
+        return starter->has_left();
+    });
     run.starts.insert(requester->made_at);
     if (run.life.phase == Phase::up)
         return requester->answer(recorded_result(run));
@@ -258,9 +280,7 @@ void RunDesk::withdraw(const request::Withdraw& request, const RequesterPointer&
         Run* run = driver_.find(serial);
         if (!run || run->life.phase > Phase::abandoned)
             continue;
-        const bool had_it = run->starts.erase(request.start_made_at) > 0;
-        const bool is_named = run->stored.summary.sluid == request.sluid;
-        if (!run->starts.empty() || !(is_named || (had_it && !run->is_recovered)))
+        if (!is_given_up(*run, request))
             continue;
         if (run->life.phase == Phase::up)
             run->stored.summary.message = "its host did not take the setup's result";
@@ -301,7 +321,7 @@ void RunDesk::recover(StoredRun stored) {
     if (stored.summary.state == RunState::setting_up)
         stored.summary.message = "the setup was cut off by a restart";
     stored.summary.state = *public_state(life.phase);
-    const auto now = floor<milliseconds>(system_clock::now().time_since_epoch());
+    const auto now = Clock::since_1970();
     const Duration age = now - std::clamp(milliseconds(stored.summary.since), 0ms, now);
 
     Run& run = driver_.add(std::move(stored), life);

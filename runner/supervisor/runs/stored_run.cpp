@@ -2,6 +2,7 @@
 
 #include "protocol/hostlist.hpp"
 #include "protocol/pack.hpp"
+#include "runner/supervisor/loop.hpp"
 
 namespace sluarun {
 namespace {
@@ -54,11 +55,10 @@ Result<JobRecord> job_as_given(const StoredRun& run) {
 } // namespace
 
 StoredRun make_stored_run(JobRecord job, Sluid spare) {
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
     return {.summary = {.sluid = job.sluid() == Sluid::none ? spare : job.sluid(),
                         .job_id = job.job_id(),
                         .nodes = std::string(job.text("nodes")),
-                        .since = std::chrono::floor<std::chrono::milliseconds>(now).count(),
+                        .since = Clock::since_1970().count(),
                         .restart_count = integer_if_set(job, "restart_cnt"),
                         .submit_time = integer_if_set(job, "submit_time")},
             .job = std::move(job)};

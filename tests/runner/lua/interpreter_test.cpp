@@ -296,10 +296,11 @@ TEST(ExitDeathTest, FlushesFilesAndRunsFinalizersOnlyIfAsked) {
     EXPECT_EXIT(run("f", setup + "coroutine.wrap(os.exit)(3, true)"), ExitedWithCode(3), "<body>");
 }
 
-TEST(ExitDeathTest, WorksFromAFinalizerWhileClosing) {
+TEST(ExitDeathTest, FromAFinalizerWhileClosingReportsTheCallsOwnOutcome) {
     Script script("x = setmetatable({}, {__gc = function() os.exit(4, true) end})");
     script.call("");
-    EXPECT_EXIT(script.interpreter.close(), ExitedWithCode(4), "called os.exit.4.");
+    EXPECT_EXIT(script.interpreter.close({.ending = Ending::returned, .code = 7}),
+                ExitedWithCode(7), "returned");
 }
 
 } // namespace

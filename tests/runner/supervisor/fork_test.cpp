@@ -43,10 +43,12 @@ TEST_F(Forks, OneThatTheTopLevelMakesDoesNotGoOnToTheFunction) {
     EXPECT_THAT(notes(), ElementsAre("teardown"));
 }
 
-TEST_F(Forks, AProgramThatTakesTheCallsPlaceRunsToItsOwnEnd) {
-    EXPECT_EQ(tear_down_by(R"(posix.shell("trap 'exit 0' TERM; sleep 0.2; exit 3"))").message,
-              "exited with status 3");
+TEST_F(Forks, AnExitThatIsNotTheFunctionsOwnIsNoSuccess) {
+    EXPECT_EQ(tear_down_by("posix._exit(0)").message, "exited with status 0, without a result");
     EXPECT_EQ(tear_down_by("posix._exit(86)").message, "exited with status 86");
+    const std::string finalizer = "kept = setmetatable({}, {__gc = function() os.exit(0) end}) ";
+    EXPECT_EQ(tear_down_by(finalizer + "return -1").message, "returned -1");
+    EXPECT_THAT(tear_down_by(finalizer + "os.exit(3, true)").message, HasSubstr("os.exit(3)"));
 }
 
 TEST_F(Forks, AResultThatTheScriptWritesItselfCannotEndTheSupervisor) {

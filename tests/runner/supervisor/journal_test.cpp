@@ -201,9 +201,14 @@ TEST_F(Journal, CommitsThatAreLostWithTheWalFileAreNamed) {
         EXPECT_TRUE(content_of(file + "-wal") == harmed);
     }
 
-    // As the message says.
     client.reset();
     fs::remove(file + "-commits");
+    open();
+    EXPECT_THAT(client->status().error().message, HasSubstr("its -commits file is lost"));
+
+    // As the message says.
+    client.reset();
+    scratch.write("state/journal.db-commits", "0\n");
     open();
     EXPECT_THAT(runs().size(), ::testing::AllOf(::testing::Gt(0), ::testing::Lt(20)));
 }
@@ -219,9 +224,13 @@ TEST_F(Journal, AWalFileThatIsRemovedWhileInUseCostsNoRun) {
     EXPECT_EQ(runs().size(), 3);
 }
 
-TEST_F(Journal, OneThatIsDeletedAfterACleanStopIsMissed) {
+TEST_F(Journal, AfterACleanStopTheDatabaseAloneIsWholeAndIsMissedIfItIsDeleted) {
     open_with("return 0, {}");
     start(make_job(1)).get();
+    client.reset();
+    fs::remove(file + "-commits");
+    open();
+    EXPECT_EQ(runs().size(), 1);
     client.reset();
     fs::remove(file);
     open();

@@ -20,11 +20,6 @@ static int exit_(lua_State* state) {
     _exit((int)luaL_checkinteger(state, 1));
 }
 
-static int shell(lua_State* state) {
-    execl("/bin/sh", "sh", "-c", luaL_checkstring(state, 1), NULL);
-    return 0;
-}
-
 static int write_(lua_State* state) {
     size_t size = 0;
     const char* bytes = luaL_checklstring(state, 2, &size);
@@ -33,8 +28,8 @@ static int write_(lua_State* state) {
 }
 
 int luaopen_posix(lua_State* state) {
-    const luaL_Reg functions[] = {{"fork", fork_},  {"wait", wait_},   {"_exit", exit_},
-                                  {"shell", shell}, {"write", write_}, {NULL, NULL}};
+    const luaL_Reg functions[] = {
+        {"fork", fork_}, {"wait", wait_}, {"_exit", exit_}, {"write", write_}, {NULL, NULL}};
     luaL_newlib(state, functions);
     return 1;
 }

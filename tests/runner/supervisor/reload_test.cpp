@@ -133,6 +133,23 @@ TEST_F(Reload, AFunctionThatItsModuleLacksForAMomentIsAFailedCall) {
     EXPECT_THAT(notes(), ElementsAre("1 1"));
 }
 
+TEST_F(Reload, AStepFunctionThatAModuleLosesFailsUntilTheScriptItselfIsEdited) {
+    scratch.write("steps.lua", "function slurm_switch_step_init() return 0 end");
+    open(setup_returning(1) + "require 'steps'");
+    next_setup();
+    scratch.write("steps.lua", "");
+    const auto step = [&] {
+        return judge_step(
+            client->call_and_wait({step_invocation(switch_function::step_init, {1}, Value(1))}));
+    };
+    EXPECT_TRUE(
+        eventually([&] { return step() == 0 || !client->status()->script_problem.empty(); }));
+    EXPECT_THAT(client->status()->script_problem, HasSubstr("its modules no longer define"));
+    EXPECT_EQ(step(), -1);
+    write_script(setup_returning(1));
+    EXPECT_EQ(step(), 0);
+}
+
 TEST_F(Reload, WhatAModuleGainsCountsThoughTheScriptIsUnchanged) {
     scratch.write("site.lua", setup_returning(1));
     open("require 'site'");

@@ -23,6 +23,12 @@ constexpr const char* stubborn_once =
 
 class Requests : public HostTest {
 protected:
+    /// Only once the stubborn call's own process has had its SIGTERM.
+    void let_program_end() const {
+        ASSERT_TRUE(eventually([] { return descendants_named("sluarun-call").empty(); }));
+        scratch.write("go", "");
+    }
+
     static JobRecord with(FieldId field, const Value& value, JobRecord job) {
         job.set(field, value);
         return job;
@@ -66,7 +72,7 @@ TEST_F(Requests, ACancelEndsOnlyTheStartThatItNames) {
     client->cancel(first.ticket);
     const auto second = start(make_job(1));
     ASSERT_EQ(runs().size(), 2);
-    scratch.write("go", "");
+    let_program_end();
     EXPECT_EQ(first.get().ending, Ending::cancelled);
     EXPECT_EQ(second.get().jobinfo, Value(7));
     EXPECT_THAT(notes(), ElementsAre("teardown 1 nil"));
@@ -81,12 +87,12 @@ TEST_F(Requests, ACancelEndsOnlyTheCompleteThatItNames) {
     client->cancel(first.ticket);
     const auto second = complete(make_job(1));
     EXPECT_EQ(first.get().message, "cancelled");
-    scratch.write("go", "");
+    let_program_end();
     EXPECT_EQ(second.get().code, 0);
     EXPECT_THAT(notes(), ElementsAre("teardown 1 7"));
 }
 
-TEST_F(Requests, AnUndoLeavesARunThatAnotherStartHas) {
+TEST_F(Requests, AnUndoLeavesARunThatALaterStartHasAndEndsOneThatOnlyEarlierOnesHave) {
     open_with("await('go') return 0, 7", noting_teardown);
     client->start_job(make_job(1), [](const StartResult&) { return Disposition::undo; });
     const auto kept = start(make_job(1));
@@ -94,6 +100,8 @@ TEST_F(Requests, AnUndoLeavesARunThatAnotherStartHas) {
     scratch.write("go", "");
     kept.get();
     EXPECT_EQ(runs().at(0).summary.state, RunState::up);
+    client->start_job(make_job(1), [](const StartResult&) { return Disposition::undo; });
+    EXPECT_TRUE(noted("teardown 1 7"));
 }
 
 TEST_F(Requests, ACompleteWaitsForTheEarlierRunThatItsOwnWasWaitingFor) {
@@ -190,6 +198,17 @@ TEST_F(RaisedSetup, IsTornDownWithoutHoldingOrDrainingAndAgainUntilThatSucceeds)
     ASSERT_TRUE(noted("teardown nil 2"));
     scratch.write("mended", "");
     EXPECT_TRUE(eventually([&] { return runs().size() == 1; }));
+}
+
+TEST_F(RaisedSetup, ReleasesTheNodesOfAJobThatEndedDuringIt) {
+    options.hooks.release_nodes = [this](std::uint32_t) { scratch.write("released", ""); };
+    open_with("await('go') error('half done')", "await('released') return -1");
+    start(make_job(1));
+    const auto ended = complete(make_job(1));
+    EXPECT_EQ(ended.mode, CompletionMode::block_nodes);
+    scratch.write("go", "");
+    EXPECT_EQ(ended.get().message, "returned -1");
+    EXPECT_FALSE(ended.get().drain);
 }
 
 TEST_F(RaisedSetup, IsTornDownUnaskedAndGivenUpAfterPatience) {

@@ -50,6 +50,11 @@ protected:
         ASSERT_TRUE(client->status());
     }
 
+    void pause() const {
+        service->signal(SIGSTOP);
+        ::waitpid(service->pid(), nullptr, WUNTRACED);
+    }
+
     Descriptor connect() const {
         sockaddr_un address{.sun_family = AF_UNIX};
         scratch.path("socket").copy(address.sun_path, sizeof address.sun_path - 1);
@@ -113,8 +118,7 @@ TEST_F(Service, ASetupThatItsHostWasToldHadFailedNeverRunsWhenTheServiceWakes) {
     for (const bool host_leaves : {false, true}) {
         open();
         ASSERT_TRUE(client->wait_until_connected());
-        service->signal(SIGSTOP);
-        ::waitpid(service->pid(), nullptr, WUNTRACED);
+        pause();
         EXPECT_THAT(start(make_job(1)).get().message, HasSubstr("has stopped answering"));
         EXPECT_EQ(start(make_job(2)).get().ending, Ending::not_run);
         if (host_leaves)
@@ -126,6 +130,53 @@ TEST_F(Service, ASetupThatItsHostWasToldHadFailedNeverRunsWhenTheServiceWakes) {
         EXPECT_THAT(notes(), ElementsAre());
     }
     EXPECT_EQ(start(make_job(3)).get().code, 0);
+}
+
+TEST_F(Service, AJobsEndIsHeardThoughItsHostLeftBeforeTheServiceWoke) {
+    options.settings.queue_timeout = 1s;
+    service.emplace(launch());
+    ASSERT_TRUE(eventually([&] { return static_cast<bool>(connect()); }));
+    open();
+    ASSERT_TRUE(eventually([&] { return start(make_job(1)).get().code == 0; }));
+    pause();
+    EXPECT_FALSE(client->status());
+    EXPECT_TRUE(complete(make_job(1)).get().drain);
+    client.reset();
+    service->signal(SIGCONT);
+    EXPECT_TRUE(noted("teardown 1"));
+}
+
+TEST_F(Service, ARepeatedStartThatFailsLeavesARunFromBeforeARestartUp) {
+    JobRecord job = make_job(1);
+    job.set("sluid", "sBR1JB8J1YM400");
+    serve();
+    start(job).get();
+    service->signal(SIGTERM);
+    service->wait();
+    serve();
+    pause();
+    start(job);
+    client.reset();
+    service->signal(SIGCONT);
+    open();
+    EXPECT_EQ(runs().at(0).summary.state, RunState::up);
+}
+
+TEST_F(Service, TheStartOfAHostThatDiedDoesNotOutweighTheNextHostsCancel) {
+    serve();
+    {
+        const Descriptor dying = connect();
+        const std::string bytes =
+            encode(Version{}) +
+            encode(Request{.id = 1,
+                           .made_at = std::chrono::steady_clock::now().time_since_epoch(),
+                           .body = request::StartJob{make_job(99), client->make_sluid()}});
+        ASSERT_EQ(::send(dying.get(), bytes.data(), bytes.size(), 0), std::ssize(bytes));
+        ASSERT_TRUE(noted("setup 99"));
+    }
+    ASSERT_EQ(runs().size(), 1);
+    client->cancel(start(make_job(99)).ticket);
+    EXPECT_TRUE(noted("teardown 99"));
 }
 
 TEST_F(Service, SigtermLosesNothing) {

@@ -81,6 +81,11 @@ public:
         if (!service_)
             start_service();
         simulation_.run_for(1min);
+        for (const auto& [serial, run] : service_->driver.all())
+            EXPECT_FALSE(run.life.phase == Phase::up &&
+                         !told_up_.contains(run.stored.summary.sluid) &&
+                         !left_to_orphan_search_.contains(run.stored.summary.sluid))
+                << "a run stays up although every start of it was told that it failed";
         for (const auto& [id, life] : latest_)
             if (life && !life->has_ended)
                 complete(*life);
@@ -154,6 +159,8 @@ private:
             EXPECT_TRUE(result.code != slurm_success || result.jobinfo) << "a setup was skipped";
             if (result.ending == Ending::not_run)
                 told_not_run_.insert(spare);
+            if (result.code == slurm_success)
+                told_up_.insert(result.sluid);
             life.may_be_ended |=
                 result.ending == Ending::lost ||
                 (result.ending == Ending::cancelled && !asked.host.ledger.is_connected());
@@ -323,6 +330,7 @@ private:
     std::map<Sluid, Clock::time_point> named_at_;
     std::set<Sluid> torn_down_;
     std::set<Sluid> told_not_run_;
+    std::set<Sluid> told_up_;
     std::set<Sluid> left_to_orphan_search_;
 };
 

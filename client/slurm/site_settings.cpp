@@ -38,7 +38,7 @@ Settings for_controller(Settings settings, const fs::path& state_save_location) 
 
 fs::path last_state_dir(const Settings& settings, const fs::path& state_save_location) {
     std::error_code no_link;
-    const fs::path recorded = fs::read_symlink(state_save_location / link_name, no_link);
+    fs::path recorded = fs::read_symlink(state_save_location / link_name, no_link);
     if (!no_link)
         return recorded;
     // A release that kept no link may have used either.

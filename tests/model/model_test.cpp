@@ -129,7 +129,8 @@ private:
     }
 
     template <typename Answer, typename Check>
-    void ask(const std::string& what, SimulatedHost& host, Request::Body body, const Check& check) {
+    void ask(const std::string& what, SimulatedHost& host, const Request::Body& body,
+             const Check& check) {
         Asked& asked = asked_.emplace_back(Asked{what, host});
         note(what);
         const auto answer = [this, &asked, check](const Request& request, const Reply::Body& got) {
@@ -141,7 +142,7 @@ private:
                 check(asked, request, std::get<Answer>(got));
             });
         };
-        asked.id = host.ledger.add({.request = {.body = std::move(body)}, .answer = answer});
+        asked.id = host.ledger.add({.request = {.body = body}, .answer = answer});
     }
 
     void start(JobLife& life) {

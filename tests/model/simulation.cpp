@@ -70,8 +70,11 @@ struct Timer::State {
 
 void Timer::start(Duration delay, Callback callback) {
     state_ = std::make_shared<State>(State{std::move(callback)});
-    simulation->after(delay, state_,
-                      [state = state_.get()] { std::exchange(state->callback, nullptr)(); });
+    const auto fire = [waiting = std::weak_ptr(state_)] {
+        if (const auto state = waiting.lock())
+            std::exchange(state->callback, nullptr)();
+    };
+    simulation->after(delay, loop_.state_->alive, fire);
 }
 
 void Timer::cancel() {

@@ -155,9 +155,8 @@ void Child::handle(Finished finished) {
     if (state_ != State::calling)
         return;
     // A script can write to the channel, so nothing is believed that a child would not say.
-    const bool is_credible = finished.outcome.ending <= Ending::exited &&
-                             !(is_last_call_ && finished.next == Finished::Next::stays);
-    if (!is_credible) {
+    if (finished.outcome.ending > Ending::exited ||
+        (is_last_call_ && finished.next == Finished::Next::stays)) {
         outcome_ = Outcome::of(Ending::lost, "bad result: it is not one that a call can have");
         return channel_closed(false);
     }

@@ -187,7 +187,7 @@ CallId ScriptSource::submit(Order order, Clock::time_point since) {
     return dispatcher_.submit(std::move(order));
 }
 
-void ScriptSource::inspect_file(std::shared_ptr<Audience> audience,
+void ScriptSource::inspect_file(const std::shared_ptr<Audience>& audience,
                                 const std::function<void(Inspection)>& done) {
     const auto limit = std::make_shared<Timer>(loop_);
     limit->start(std::max(settings_.queue_timeout, stall_after),

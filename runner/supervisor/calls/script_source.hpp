@@ -39,7 +39,7 @@ public:
     CallId submit(Order order, Clock::time_point since = Clock::now());
 
     /// Judges the file on disk afresh, whatever is serving.
-    void inspect_file(std::shared_ptr<Audience> audience,
+    void inspect_file(const std::shared_ptr<Audience>& audience,
                       const std::function<void(Inspection)>& done);
 
     const ScriptPointer& good() const { return good_; }

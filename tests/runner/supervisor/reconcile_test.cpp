@@ -113,7 +113,7 @@ TEST_F(Reconcile, ASlowJobListDelaysNoCallbackAndItsExceptionIsLogged) {
 
 TEST_F(Reconcile, AListOverTheLimitIsRefusedWhoeverGivesIt) {
     const std::vector<ListedJob> jobs(500'001, {.job_id = 9});
-    options.hooks.list_jobs = [jobs] { return jobs; };
+    options.hooks.list_jobs = [jobs] { return std::optional(jobs); };
     open_with_inventory("");
     EXPECT_THAT(client->reconcile(JobList{jobs}, true).error().message,
                 HasSubstr("limit of 500000 jobs"));

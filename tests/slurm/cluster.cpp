@@ -130,10 +130,10 @@ void Cluster::preload_sanitizer() {
          {"slurmctld", "slurmd", "slurmstepd", "srun", "sbatch", "salloc"}) {
         files_.write(
             "lib/" + name + ".sh",
-            formatted(
-                "#!/bin/sh\nexport LD_PRELOAD='{} libstdc++.so.6' UBSAN_OPTIONS=abort_on_error=1 "
-                "ASAN_OPTIONS={}:detect_leaks=0\nexec {} \"$@\"\n",
-                SANITIZER_LIBRARY, options ? options : "", files_.path("lib/" + name)));
+            formatted("#!/bin/sh\nexport LD_PRELOAD='{0} libstdc++.so.6' "
+                      "UBSAN_OPTIONS={1}:abort_on_error=1 ASAN_OPTIONS={1}:detect_leaks=0\n"
+                      "exec {2} \"$@\"\n",
+                      SANITIZER_LIBRARY, options ? options : "", files_.path("lib/" + name)));
         as_admin(formatted("cd ../lib && chmod 755 {0}.sh && cp $(command -v {0}) {0} && "
                            "mount --bind {0}.sh $(command -v {0})",
                            name));

@@ -5,10 +5,13 @@
 #include "runner/supervisor/supervisor.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
+#include <thread>
 
 namespace sluarun {
 namespace {
@@ -62,7 +65,21 @@ int refuse(const Startup& startup, const reply::Refused& refusal) {
     return 2;
 }
 
+/// A host that executes a new program, as `slurmctld -D` does to reconfigure, is still our parent.
+/// That slurmctld dies if a SIGCHLD interrupts its first moments. A host that has only closed its
+/// client keeps our standard error open, and waits for our end.
+void outlast_new_program_of(pid_t host) {
+    using namespace std::chrono_literals;
+    pollfd log{STDERR_FILENO};
+    if (::poll(&log, 1, 0) <= 0)
+        return;
+    ::prctl(PR_SET_NAME, "sluarun-ended");
+    for (auto left = 5000ms; left > 0ms && ::getppid() == host; left -= 10ms)
+        std::this_thread::sleep_for(10ms);
+}
+
 int supervise(std::span<char*> arguments) {
+    const pid_t parent = ::getppid();
     shed_inheritance();
     Startup startup;
     if (const auto read = read_arguments(arguments, startup); !read)
@@ -79,6 +96,8 @@ int supervise(std::span<char*> arguments) {
         ::dup2(STDOUT_FILENO, STDIN_FILENO);
     }
     Supervisor(startup, std::get<Premises>(std::move(premises)), std::move(host)).serve();
+    if (startup.is_private && !startup.detach)
+        outlast_new_program_of(parent);
     return 0;
 }
 

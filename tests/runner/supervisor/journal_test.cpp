@@ -258,6 +258,24 @@ TEST_F(Journal, TheRunsOfTheOneThatAHostUsedBeforeAreCarriedOverOnce) {
     EXPECT_EQ(runs().size(), 0);
 }
 
+TEST_F(Journal, IsLetGoWithoutASigchldWhenItsHostExecutesANewProgram) {
+    write_script("function slurm_switch_job_start() return 0, 1 end");
+    const pid_t host = ::fork();
+    if (host == 0) {
+        open();
+        start(make_job(1)).get();
+        ::execlp("sleep", "sleep", "100", nullptr);
+        ::_exit(EXIT_FAILURE);
+    }
+    ASSERT_EQ(process_named("sleep"), host);
+    open();
+    EXPECT_EQ(runs().size(), 1);
+    EXPECT_EQ(descendants(host).size(), 1); // The old supervisor has not exited.
+    ::kill(host, SIGKILL);
+    client.reset();
+    EXPECT_TRUE(eventually([] { return descendants().empty(); }));
+}
+
 TEST_F(Journal, IsClosedToOtherUsersAndNeedsNoSharedMemory) {
     open_with("return 0, {}");
     start(make_job(1)).get();

@@ -57,7 +57,8 @@ std::string fate_of_nodes(const Story& story) {
             ? formatted("Slurm would hold {} during the teardown, then {} them", nodes, action)
             : formatted("Slurm would {} {}", action, nodes);
     if (story.cleanup_failed && !story.drained)
-        text += ", as drain-on-failure is off";
+        text += story.setup->has_raised() ? ", and sluarun would go on trying the teardown"
+                                          : ", as drain-on-failure is off";
     return text + '.';
 }
 
@@ -217,7 +218,7 @@ void Timeline::conclude(const Story& story) const {
         console_.prose("No teardown follows: what the setup did before it failed stays done.");
     if (story.interrupted && story.teardown_owed)
         return; // Slurm has no verdict on a teardown that the user stopped.
-    if (story.teardown && story.teardown->code == slurm_eagain)
+    if (story.teardown && story.teardown->code == slurm_eagain && !story.setup->has_raised())
         console_.prose(story.nodes_held ? "The teardown has used up its retries."
                                         : "EAGAIN is retried only if "
                                           "slurm_switch_block_job_complete returns true.");

@@ -35,10 +35,11 @@ public:
         auto job = load_job(job_id, Detail::brief);
         if (!job)
             return job;
-        const auto has_jobinfo = find_jobinfo(*job);
-        // It must not get the next start's jobinfo, nor keep Slurm from ending it.
-        if ((!has_jobinfo || *has_jobinfo) && !is_of_our_start(*job))
+        // The step must not get the next start's jobinfo, nor keep Slurm from ending it. Nor may it
+        // go without: a controller that has forgotten its job may give the id to a plain one.
+        if (!is_of_our_start(*job))
             return Error{"the job has ended, or the controller has forgotten this start of it"};
+        const auto has_jobinfo = find_jobinfo(*job);
         if (!has_jobinfo)
             return Response<JobRecord>::failed_as(has_jobinfo);
         const AdminComment ours{{}, *has_jobinfo ? AdminComment::of(*job).our_part : std::nullopt};

@@ -155,6 +155,8 @@ void RunDesk::open_run(request::StartJob request, const RequesterPointer& reques
 
 void RunDesk::consider(RunSerial serial) {
     Run* run = driver_.find(serial);
+    if (run && run->life.phase == Phase::postponed)
+        return driver_.tell(serial, RunEvent::turn_came);
     if (!run || run->life.phase != Phase::waiting)
         return;
     for (const RunSerial older : driver_.runs_of(run->stored.summary.job_id)) {
@@ -185,7 +187,8 @@ void RunDesk::consider(RunSerial serial) {
                             "nodes (sync-timeout)",
                             run->stored.summary.job_id));
         run->deadline = std::max(run->deadline, Clock::now() + moment);
-        driver_.tell(run->serial, RunEvent::turn_came);
+        run->horizon = 0;
+        consider(run->serial);
     });
 }
 

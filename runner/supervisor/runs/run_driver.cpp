@@ -75,11 +75,19 @@ std::optional<std::uint32_t> RunDriver::job_of(Sluid sluid) const {
     return found == job_by_sluid_.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool RunDriver::has_live_successor(const Run& run) const {
+    return std::ranges::any_of(by_job_.at(run.stored.summary.job_id), [&](RunSerial serial) {
+        const RunLife& life = runs_.at(serial).life;
+        return serial > run.serial && life.phase != Phase::waiting && !has_failed(life);
+    });
+}
+
 Circumstances RunDriver::circumstances(const Run& run) const {
     return {.retries = settings_.retries,
             .script_blocks = script_.blocks_completion(),
             .is_wanted = !run.starts.empty(),
-            .out_of_patience = run.life.raised && Clock::now() - run.began >= settings_.patience};
+            .out_of_patience = run.life.raised && Clock::now() - run.began >= settings_.patience,
+            .has_live_successor = run.life.raised && has_live_successor(run)};
 }
 
 void RunDriver::tell(RunSerial serial, RunEvent event, std::optional<bool> host_holds) {
@@ -155,6 +163,10 @@ void RunDriver::perform(Run& run, RunAction action) {
     case RunAction::wait_briefly:
     case RunAction::back_off:
         return wait(run, delay_of(action, run));
+    case RunAction::report_postponing:
+        run.teardown_code = slurm_error;
+        run.stored.summary.message = "postponed until the job's next run has ended";
+        return;
     case RunAction::report_giving_up:
         return log_.note(LogLevel::error,
                          formatted("JobId={} sluid={}: giving up on the teardown of a setup that "

@@ -57,6 +57,7 @@ private:
     void answer_complete(Run& run);
     void retire(Run& run);
     Duration delay_of(RunAction action, const Run& run) const;
+    bool has_live_successor(const Run& run) const;
     Circumstances circumstances(const Run& run) const;
 
     Loop& loop_;

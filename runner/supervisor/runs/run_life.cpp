@@ -24,7 +24,10 @@ Actions begin_teardown(RunLife& life, Actions actions) {
     return enter(life, Phase::recording_teardown, std::move(actions));
 }
 
-Actions attempt_teardown(RunLife& life, Actions actions) {
+Actions attempt_teardown(RunLife& life, const Circumstances& circumstances, Actions actions) {
+    // Given nil, a script may go by the job's id, and so undo the later run's setup.
+    if (life.raised && circumstances.has_live_successor)
+        return enter(life, Phase::postponed, {report_postponing, answer_complete});
     ++life.attempt;
     return enter(life, Phase::teardown, std::move(actions));
 }
@@ -122,13 +125,13 @@ Actions during_teardown(RunLife& life, RunEvent event, const Circumstances& circ
     return enter(life, Phase::failed, {note, answer_complete});
 }
 
-Actions at_rest(RunLife& life, RunEvent event) {
+Actions at_rest(RunLife& life, RunEvent event, const Circumstances& circumstances) {
     if (event == forgotten)
         return enter(life, Phase::erasing, {erase});
-    if (life.phase == Phase::retry_wait) {
-        if (event == timer_fired || event == retry_requested ||
-            (event == end_requested && life.raised))
-            return attempt_teardown(life, {note, run_teardown});
+    if (life.phase == Phase::retry_wait || life.phase == Phase::postponed) {
+        if (event == (life.phase == Phase::postponed ? turn_came : timer_fired) ||
+            event == retry_requested || (event == end_requested && life.raised))
+            return attempt_teardown(life, circumstances, {note, run_teardown});
         return event == teardown_cancelled ? give_up_for_now(life) : Actions{};
     }
     if (life.phase == Phase::up && event == start_withdrawn) {
@@ -172,13 +175,15 @@ Actions advance(RunLife& life, RunEvent event, const Circumstances& circumstance
     case Phase::up:
     case Phase::abandoned:
     case Phase::retry_wait:
+    case Phase::postponed:
     case Phase::failed:
-        return at_rest(life, event);
+        return at_rest(life, event, circumstances);
     case Phase::recording_teardown:
         life.cancelled = life.cancelled || event == teardown_cancelled;
         // A journal that cannot be written must not keep the fabric from being cleaned.
         if (journal_answered)
-            return life.cancelled ? give_up_for_now(life) : attempt_teardown(life, {run_teardown});
+            return life.cancelled ? give_up_for_now(life)
+                                  : attempt_teardown(life, circumstances, {run_teardown});
         break;
     case Phase::teardown:
         return during_teardown(life, event, circumstances);
@@ -218,6 +223,7 @@ std::optional<RunState> public_state(Phase phase) {
     case Phase::teardown:
         return RunState::tearing_down;
     case Phase::retry_wait:
+    case Phase::postponed:
         return RunState::retry_wait;
     case Phase::failed:
         return RunState::failed;

@@ -17,6 +17,7 @@ enum class Phase {
     recording_teardown,
     teardown,
     retry_wait,
+    postponed, // The teardown after a setup that raised waits for a later run of its job to end.
     failed,
     erasing,
     closed,
@@ -62,6 +63,7 @@ enum class RunAction {
     wait_retry_interval,
     wait_briefly,
     back_off,
+    report_postponing,
     report_giving_up,
     answer_start,
     answer_complete,
@@ -86,6 +88,7 @@ struct Circumstances {
     std::optional<bool> host_holds; // With end_requested.
     bool is_wanted = true;          // By a start that has not been withdrawn.
     bool out_of_patience = false;
+    bool has_live_successor = false; // A later run of its job has begun, and not closed or failed.
 };
 
 /// An event that means nothing in the present phase changes nothing.

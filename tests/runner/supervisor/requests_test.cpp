@@ -211,6 +211,31 @@ TEST_F(RaisedSetup, ReleasesTheNodesOfAJobThatEndedDuringIt) {
     EXPECT_FALSE(ended.get().drain);
 }
 
+TEST_F(RaisedSetup, IsNeverTornDownBesideTheNextRunOfItsJobButAfterIt) {
+    options.settings.state_dir = scratch.path("state");
+    open_with("assert(job.restart_cnt > 0, 'half done') note('setup') return 0, job.restart_cnt",
+              "note('teardown', jobinfo) return exists('mended') and 0 or -1");
+    const JobRecord first = with("restart_cnt", 0, make_job(1));
+    const JobRecord raised = job_naming(1, start(first).get().sluid);
+    EXPECT_EQ(start(with("restart_cnt", 1, first)).get().code, 0);
+    scratch.write("mended", "");
+    ASSERT_EQ(notes().back(), "setup");
+    scratch.write("notes", "");
+
+    for (const bool restarts : {false, true}) {
+        if (restarts)
+            open();
+        ASSERT_EQ(runs().size(), 2);
+        const CompleteResult early = complete(raised).get();
+        EXPECT_EQ(early.code, slurm_error);
+        EXPECT_EQ(early.message, "postponed until the job's next run has ended");
+        EXPECT_FALSE(early.drain);
+    }
+    EXPECT_EQ(start(with("restart_cnt", 2, first)).get().code, 0);
+    EXPECT_THAT(notes(), ElementsAre("teardown 1", "teardown nil", "setup"));
+    EXPECT_EQ(runs().size(), 1);
+}
+
 TEST_F(RaisedSetup, IsTornDownUnaskedAndGivenUpAfterPatience) {
     options.settings.patience = 1s;
     scratch.write("go", "");

@@ -61,6 +61,10 @@ const std::vector<Transition> transitions{
     {P::retry_wait, retry_requested, P::teardown, {note, run_teardown}},
     {P::retry_wait, teardown_cancelled, P::failed, {answer_complete}},
     {P::retry_wait, forgotten, P::erasing, {erase}},
+    {P::postponed, turn_came, P::teardown, {note, run_teardown}},
+    {P::postponed, retry_requested, P::teardown, {note, run_teardown}},
+    {P::postponed, teardown_cancelled, P::failed, {answer_complete}},
+    {P::postponed, forgotten, P::erasing, {erase}},
     {P::failed, end_requested, P::recording_teardown, {record}},
     {P::failed, retry_requested, P::recording_teardown, {record}},
     {P::failed, forgotten, P::erasing, {erase}},
@@ -142,6 +146,14 @@ TEST(RunLife, TheTeardownAfterALuaErrorIsRepeatedUntilPatienceRunsOutAndNeverFai
         EXPECT_EQ(after(P::setup, events, {}), P::retry_wait);
         EXPECT_EQ(after(P::setup, events, {.out_of_patience = true}), P::erasing);
     }
+}
+
+TEST(RunLife, TheTeardownAfterALuaErrorWaitsOutALaterRunOfItsJobHoweverLong) {
+    constexpr Circumstances followed{.out_of_patience = true, .has_live_successor = true};
+    EXPECT_EQ(after(P::setup, {setup_raised, timer_fired, recorded, retry_requested, turn_came},
+                    followed),
+              P::postponed);
+    EXPECT_EQ(after(P::setup, {setup_left_unknown, timer_fired, recorded}, followed), P::teardown);
 }
 
 /// Plays the journal, the script and the fabric for one run, and checks each action against them.

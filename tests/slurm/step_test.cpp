@@ -8,7 +8,26 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
-using Steps = ClusterTest;
+class Steps : public ClusterTest {
+protected:
+    /// The controller cannot put back the part of a job that is named "locked".
+    void start_with_locks(const std::string& settings) {
+        scratch.write("job_submit.lua", R"(function slurm_job_submit() return slurm.SUCCESS end
+            function slurm_job_modify(_, job, _, user)
+                return job.name == "locked" and user ~= 0 and slurm.ERROR or slurm.SUCCESS
+            end)");
+        start({.fabric_flags = {"steps"},
+               .settings = "timeout = 120\n" + settings,
+               .slurm_conf = "JobSubmitPlugins=lua",
+               .before_daemons = "cp ../job_submit.lua ../etc"});
+    }
+
+    void lock_comment(JobId job, std::string_view comment) const {
+        as_admin(formatted("scontrol update job={0} name=locked && "
+                           "scontrol update job={0} admincomment='{1}'",
+                           job, comment));
+    }
+};
 
 TEST_F(Steps, FailOrDrainAsTheirFunctionsSay) {
     start({.fabric_flags = {"steps"}, .settings = "timeout = 6\n", .spank = "optional"});
@@ -150,22 +169,13 @@ TEST_F(Steps, WaitForAPartThatASitesToolHasDroppedUntilTheControllerPutsItBack) 
 }
 
 TEST_F(Steps, FailWithTheCauseIfTheirPartNeverComes) {
-    scratch.write("job_submit.lua", R"(function slurm_job_submit() return slurm.SUCCESS end
-        function slurm_job_modify(_, job, _, user)
-            return job.name == "locked" and user ~= 0 and slurm.ERROR or slurm.SUCCESS
-        end)");
-    start({.fabric_flags = {"steps"},
-           .settings = "timeout = 120\nqueue-timeout = 5\n",
-           .slurm_conf = "JobSubmitPlugins=lua",
-           .before_daemons = "cp ../job_submit.lua ../etc"});
+    start_with_locks("queue-timeout = 5\n");
     const JobId job = submit_lasting("--network=a -w n1");
     ASSERT_BECOMES(output_of(job), "started\n");
     for (const auto& [comment, cause] :
          {std::pair("theirs", "has no jobinfo for its step functions"),
           std::pair("[sluarun:QUJD]", "stale or forged")}) {
-        as_admin(formatted("scontrol update job={0} name=locked && "
-                           "scontrol update job={0} admincomment='{1}'",
-                           job, comment));
+        lock_comment(job, comment);
         const Finished step = as_owner(formatted("srun --jobid={} echo ran", job));
         EXPECT_NE(step.status, 0);
         EXPECT_EQ(step.out, "");
@@ -173,6 +183,31 @@ TEST_F(Steps, FailWithTheCauseIfTheirPartNeverComes) {
     }
     end_job(job);
     ASSERT_TRUE(comes_to_rest());
+}
+
+TEST_F(Steps, ThatWaitForTheirPartFailIfTheControllerGivesTheirJobsIdToAPlainJob) {
+    start_with_locks("queue-timeout = 300\n");
+    const auto restart_after = [&](const std::string& command) {
+        stop_controller(Controller::primary, SIGKILL);
+        as_admin(command);
+        start_controller(Controller::primary);
+    };
+    const JobId plain = wait_until_state_is_saved();
+    restart_after("mkdir saved && mv ../state/job_state* saved");
+    const JobId job = submit_lasting("--network=a -w n1");
+    ASSERT_EQ(job, plain);
+    ASSERT_BECOMES(output_of(job), "started\n");
+    lock_comment(job, "theirs");
+    as_admin("sdiag --reset");
+    const Program step(command("nobody", formatted("exec srun --jobid={} touch ran", job)));
+    ASSERT_TRUE(eventually([&] { return requests_served("REQUEST_JOB_INFO_SINGLE") > 2; }));
+
+    // Or the node would register, and the controller would have it end the step.
+    for (const pid_t slurmd : descendants_named("slurmd"))
+        ::kill(slurmd, SIGSTOP);
+    restart_after("cp -a saved/* ../state");
+    ASSERT_BECOMES(scratch.read("log/n1"), HasSubstr("has forgotten this start of it"));
+    EXPECT_FALSE(scratch.has("work/ran"));
 }
 
 TEST_F(Steps, GetTheLastGoodScriptAfterABadEditEvenOnANodeThatHasRunNone) {

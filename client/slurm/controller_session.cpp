@@ -6,13 +6,20 @@
 #include "protocol/text.hpp"
 
 namespace sluarun::slurm {
+namespace {
 
 using namespace std::chrono_literals;
+
+SiteSettings read_settings(const SlurmConfig& config) {
+    return with_jobs_remembered(site_settings(config), config.state_save_location);
+}
+
+} // namespace
 
 ControllerSession::ControllerSession(const SlurmConfig& config, bool has_taken_control,
                                      Answer answer, ForgottenLaunches::AbortLaunch abort_launch)
     : config_(config), has_taken_control_(has_taken_control), answer_(std::move(answer)),
-      settings_(site_settings(config).settings), forgotten_launches_(std::move(abort_launch)) {}
+      settings_(read_settings(config).settings), forgotten_launches_(std::move(abort_launch)) {}
 
 ControllerSession::~ControllerSession() {
     client_.reset();
@@ -34,7 +41,7 @@ void ControllerSession::stop() {
 void ControllerSession::tick() {
     // A slip in sluarun.conf must not cost the cluster its controller, nor need a restart to mend.
     // Only this thread sets the restorer, with the client.
-    const auto site = restorer_ ? std::nullopt : std::optional(site_settings(config_));
+    const auto site = restorer_ ? std::nullopt : std::optional(read_settings(config_));
     const auto last_used = site ? last_state_dir(site->settings, config_.state_save_location) : "";
     guarded([&] {
         if (site)

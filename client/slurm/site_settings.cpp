@@ -30,6 +30,18 @@ SiteSettings find_settings(const std::vector<fs::path>& folders) {
     return {std::move(settings), applied ? std::nullopt : std::optional(applied.error())};
 }
 
+SiteSettings with_jobs_remembered(SiteSettings site, const fs::path& state_save_location) {
+    const fs::path mark = state_save_location / "sluarun.jobs-all";
+    std::error_code ignored; // slurmctld does not start unless it can write there.
+    if (site.problem && fs::exists(mark, ignored))
+        site.settings.jobs = ManagedJobs::all;
+    else if (!site.problem && site.settings.jobs == ManagedJobs::all)
+        fs::create_directory(mark, ignored);
+    else if (!site.problem)
+        fs::remove(mark, ignored);
+    return site;
+}
+
 Settings for_controller(Settings settings, const fs::path& state_save_location) {
     if (settings.socket.empty() && settings.state_dir.empty())
         settings.state_dir = state_save_location / "sluarun";

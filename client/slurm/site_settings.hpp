@@ -18,6 +18,11 @@ struct SiteSettings {
 /// of the first that has a switch.lua.
 SiteSettings find_settings(const std::vector<std::filesystem::path>& folders);
 
+/// A bad file may have lost the very line that says `jobs = all`, and jobs would then run without
+/// their setup. So a mark in StateSaveLocation records whether the last good file said that.
+SiteSettings with_jobs_remembered(SiteSettings site,
+                                  const std::filesystem::path& state_save_location);
+
 Settings for_controller(Settings settings, const std::filesystem::path& state_save_location);
 
 // The controller's runs are where its last supervisor kept them, whatever the settings say now. A

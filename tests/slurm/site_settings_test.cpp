@@ -21,6 +21,21 @@ TEST(SiteSettings, ComeFromTheFirstFolderThatHasAny) {
     EXPECT_THAT(find().problem->message, HasSubstr("a/sluarun.conf:1: unknown setting"));
 }
 
+TEST(SiteSettings, ThatAreBadStillManageAllJobsIfTheLastGoodOnesDid) {
+    const test::Scratch scratch;
+    const auto jobs_with = [&](const char* text) {
+        scratch.write("sluarun.conf", text);
+        return with_jobs_remembered(find_settings({scratch.path("")}), scratch.path(""))
+            .settings.jobs;
+    };
+    EXPECT_EQ(jobs_with("job = all"), ManagedJobs::network);
+    EXPECT_EQ(jobs_with("jobs = all"), ManagedJobs::all);
+    EXPECT_EQ(jobs_with("job = all"), ManagedJobs::all);
+    EXPECT_EQ(jobs_with("jobs = al"), ManagedJobs::all);
+    EXPECT_EQ(jobs_with(""), ManagedJobs::network);
+    EXPECT_EQ(jobs_with("jobs = al"), ManagedJobs::network);
+}
+
 TEST(SiteSettings, GiveTheJournalToTheControllerAlone) {
     EXPECT_EQ(for_controller({}, "/state").state_dir, "/state/sluarun");
     EXPECT_EQ(for_controller({.state_dir = "/own"}, "/state").state_dir, "/own");

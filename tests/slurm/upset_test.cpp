@@ -208,6 +208,23 @@ TEST_F(Upsets, ARestartWithBadSettingsRunsPlainJobsAndLeaksNothingOnceTheyAreMen
     EXPECT_EQ(as_owner("srun --network=a true").status, 0);
 }
 
+TEST_F(Upsets, ARestartWithUnreadableSettingsLetsNoJobRunWithoutTheSetupThatAllHad) {
+    start({.settings = "timeout = 120\njobs = all\n"});
+    ASSERT_EQ(as_owner("srun true").status, 0);
+    stop_controller(Controller::primary, SIGTERM);
+    as_admin("chmod 000 ../etc/sluarun.conf");
+    start_controller(Controller::primary);
+    const JobId refused = submit("--no-requeue", "echo ran");
+    ASSERT_BECOMES(state_of(refused) + output_of(refused), "CANCELLED");
+    EXPECT_THAT(controller_log(), HasSubstr("all managed jobs fail until this is mended"));
+
+    as_admin("chmod 644 ../etc/sluarun.conf");
+    ASSERT_BECOMES(formatted("{}", times_logged(Controller::primary, "open runs in the")), "2");
+    const JobId plain = submit("");
+    ASSERT_TRUE(comes_to_rest());
+    EXPECT_EQ(calls_for(plain), "setup teardown");
+}
+
 TEST_F(Upsets, OpenRunsFollowTheControllerToAServiceAndBack) {
     start({});
     running = submit_lasting("--network=a -w n1");

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(sluarun VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Out-of-process runner for Slurm's Lua site scripts")
 

@@ -206,7 +206,7 @@ void Ledger::tend() {
         const Entry& entry = entries_.at(id);
         fail(id, entry.sent || entry.delivered
                      ? formatted("no answer within queue-timeout ({} s): {}",
-                                 to_seconds(settings_.queue_timeout), cause_)
+                                 decimal(to_seconds(settings_.queue_timeout)), cause_)
                      : not_run_in_time(settings_.queue_timeout, cause_));
     }
     constexpr std::size_t retries_at_once = 64;

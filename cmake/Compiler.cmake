@@ -1,9 +1,16 @@
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "sluarun needs GCC 16, and ${CMAKE_CXX_COMPILER} is GCC "
+          "${CMAKE_CXX_COMPILER_VERSION}. Remove the build folder, and see CONTRIBUTING.md.")
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -22,19 +29,14 @@ add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 if(SLUARUN_WERROR)
   add_compile_options(-Werror)
 endif()
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # GCC 11 and 12 raise these falsely inside std::string and std::variant once they are inlined.
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict> -Wno-maybe-uninitialized)
-endif()
 if(SLUARUN_SANITIZE)
   add_compile_options(-fsanitize=${SLUARUN_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${SLUARUN_SANITIZE})
 endif()
 
 # Loading libstdc++ costs more than the rest of a program's start, and its pages slow every fork.
+# And the machines that run sluarun may have an older one than the compiler's.
 add_library(static_runtime INTERFACE)
-include(CheckLinkerFlag)
-check_linker_flag(CXX -static-libstdc++ SLUARUN_HAS_STATIC_RUNTIME)
-if(SLUARUN_HAS_STATIC_RUNTIME AND NOT SLUARUN_SANITIZE)
+if(NOT SLUARUN_SANITIZE)
   target_link_options(static_runtime INTERFACE -static-libstdc++ -static-libgcc)
 endif()

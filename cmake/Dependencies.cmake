@@ -1,6 +1,5 @@
 find_package(Threads REQUIRED)
-find_package(fmt 8.1 REQUIRED)
-find_package(nlohmann_json 3.10.5 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
 
 # Of Boost only headers are needed, until 1.86 makes Boost.Process a compiled library. That is named
 # by its file, so that whoever links our static library need not search for Boost.

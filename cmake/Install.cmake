@@ -23,7 +23,7 @@ add_library(sluarun_cxx INTERFACE)
 set_target_properties(sluarun_cxx PROPERTIES EXPORT_NAME cxx)
 target_link_libraries(sluarun_cxx INTERFACE sluarun_static)
 target_include_directories(sluarun_cxx INTERFACE $<INSTALL_INTERFACE:${cxx_headers}>)
-target_compile_features(sluarun_cxx INTERFACE cxx_std_20)
+target_compile_features(sluarun_cxx INTERFACE cxx_std_23)
 
 install(TARGETS sluarun_shared sluarun_static sluarun_cxx EXPORT sluarun-targets)
 install(FILES client/c/sluarun.h TYPE INCLUDE)

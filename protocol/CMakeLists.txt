@@ -28,8 +28,6 @@ add_library(sluarun_protocol OBJECT
 )
 target_include_directories(sluarun_protocol PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(sluarun_protocol PUBLIC Boost::headers nlohmann_json::nlohmann_json)
-target_include_directories(sluarun_protocol SYSTEM PUBLIC
-  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # Programs link the archive, and so take only the files that they use.
 add_library(protocol STATIC)

@@ -28,7 +28,8 @@ std::string describe(const Outcome& outcome) {
 }
 
 std::string not_run_in_time(Duration queue_timeout, std::string_view cause) {
-    return formatted("not run within queue-timeout ({} s): {}", to_seconds(queue_timeout), cause);
+    return formatted("not run within queue-timeout ({} s): {}", decimal(to_seconds(queue_timeout)),
+                     cause);
 }
 
 std::string gone_missing(std::string_view function) {

@@ -28,10 +28,11 @@ struct Seconds {
         constexpr double least = LeastMilliseconds / 1000.0;
         const double seconds = parse_number<double>(text).value_or(-1);
         if (std::isnan(seconds) || seconds < least || seconds > MostSeconds)
-            return Error{formatted("a number of seconds from {} to {}", least, MostSeconds)};
+            return Error{
+                formatted("a number of seconds from {} to {}", decimal(least), MostSeconds)};
         return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
     }
-    static std::string show(Duration duration) { return formatted("{}", to_seconds(duration)); }
+    static std::string show(Duration duration) { return decimal(to_seconds(duration)); }
 };
 
 template <std::uint32_t Least, std::uint32_t Most>
@@ -61,7 +62,7 @@ struct Size {
         return static_cast<std::uint64_t>(bytes);
     }
     static std::string show(std::uint64_t bytes) {
-        return formatted("{}", static_cast<double>(bytes) / mebibyte);
+        return decimal(static_cast<double>(bytes) / mebibyte);
     }
 };
 
@@ -81,7 +82,7 @@ struct Switch {
 struct Path {
     static constexpr std::string_view name = "PATH";
     static Result<fs::path> parse(std::string_view text) {
-        if (text.find('\0') != std::string_view::npos)
+        if (text.contains('\0'))
             return Error{"a path without NUL bytes"};
         return fs::path(text);
     }
@@ -128,7 +129,7 @@ struct Names {
         for (text = trimmed(text); !text.empty();) {
             const std::string& one = names.emplace_back(trimmed(take_until(text, ',')));
             if (one.empty() || one.find_first_of(" \t\"'[]") != std::string::npos ||
-                printable(one) != one || one.find(no_break_space) != std::string::npos)
+                printable(one) != one || one.contains(no_break_space))
                 return Error{
                     "names with commas between them, and no blank or no-break space in one"};
         }
@@ -214,7 +215,7 @@ Result<> apply_line(Settings& settings, std::string_view line, const fs::path& f
     if (equals == std::string_view::npos)
         return Error{formatted("expected 'name = value', found {}", in_quotes(line))};
     const std::string_view name = trimmed(line.substr(0, equals));
-    if (std::ranges::find(seen, name) != seen.end())
+    if (std::ranges::contains(seen, name))
         return Error{formatted("{} is set twice", name)};
     const Setting* known = find_setting(name);
     if (known)

@@ -1,11 +1,10 @@
-// The shared libfmt would bring the shared libstdc++ into the fork server.
-#define FMT_HEADER_ONLY
 #include "protocol/text.hpp"
 
 #include "protocol/utf8.hpp"
 
-#include <fmt/format.h>
-
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <system_error>
 
 namespace sluarun {
@@ -18,8 +17,16 @@ bool moves_cursor_or_reorders(char32_t code) {
 
 } // namespace
 
-std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments) {
-    return fmt::vformat(pattern, arguments);
+std::string format_arguments(std::string_view pattern, std::format_args arguments) {
+    return std::vformat(pattern, arguments);
+}
+
+std::string decimal(double number) {
+    const double size = std::abs(number);
+    const bool is_plain = size == 0 || (size >= 1e-4 && size < 1e16);
+    std::array<char, 32> text{};
+    const auto form = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
+    return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number, form).ptr};
 }
 
 std::string printable(std::string_view text) {

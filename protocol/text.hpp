@@ -1,23 +1,26 @@
 // Building text, reading numbers from it, and making foreign text safe to show.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <charconv>
+#include <format>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace sluarun {
 
-std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
+std::string format_arguments(std::string_view pattern, std::format_args arguments);
 
-/// fmt::format, compiled once instead of in every file that calls it.
+/// std::format, compiled once instead of in every file that calls it.
 template <typename... Arguments>
-std::string formatted(fmt::format_string<const Arguments&...> pattern,
+std::string formatted(std::format_string<const Arguments&...> pattern,
                       const Arguments&... arguments) {
-    return format_arguments(pattern, fmt::make_format_args(arguments...));
+    return format_arguments(pattern.get(), std::make_format_args(arguments...));
 }
+
+/// The fewest digits that read back as `number`. Unlike "{}", which makes 1e+05 of 100000, it has
+/// an exponent only below 0.0001 and from 1e16.
+std::string decimal(double number);
 
 /// One line that cannot move a cursor or pass for a second log line: control characters other
 /// than tab, and bytes that are not UTF-8, become backslash escapes.

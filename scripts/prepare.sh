@@ -3,12 +3,14 @@
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 build=${SLUARUN_BUILD:-$root/build}
+toolchain=/opt/sluarun-toolchain
+PATH=$toolchain/bin:$PATH
 
-build_packages=(g++ cmake ninja-build pkg-config liblua5.4-dev nlohmann-json3-dev libcli11-dev
-    libfmt-dev libsqlite3-dev libyaml-cpp-dev libsodium-dev)
+build_packages=(g++ ninja-build pkg-config liblua5.4-dev nlohmann-json3-dev libcli11-dev
+    libsqlite3-dev libyaml-cpp-dev libsodium-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev lua5.4 lua-socket lua-cjson lua-sec
     lua-check openssl sqlite3 slurm-wlm libslurm-dev munge iproute2 libfaketime)
-lint_packages=(clang-format-19 clang-tidy-19 jq shellcheck mandoc)
+lint_packages=(clang-format-22 clang-tidy-22 jq shellcheck mandoc)
 
 # Debian 12's default Boost is too old, and from 1.86 Boost.Process is a package of its own.
 # Only Debian 12's slurmdbd works with the MariaDB library beside it.
@@ -78,12 +80,31 @@ need_packages() {
     fi
 }
 
+# usage: need_tool gcc|cmake OLDEST_VERSION VERSION_HERE
+need_tool() {
+    local micromamba as_root=()
+    if printf '%s\n' "$2" "$3" | sort --version-sort --check=quiet; then
+        return
+    elif ! micromamba=$(command -v micromamba); then
+        say "$1 $2 is needed, and this is ${3:-a machine without it}. Put it on the PATH, or" \
+            "install micromamba, with which this script fetches it from conda-forge."
+        exit 1
+    fi
+    ((EUID == 0)) || as_root=(sudo)
+    say "installing $1 $2 in $toolchain"
+    "${as_root[@]}" "$root/scripts/toolchain" "$micromamba" "$toolchain" "$1" >&2
+    hash -r
+}
+
 # usage: need build|test|lint
 need() {
     local packages=("${build_packages[@]}")
     [[ $1 == build ]] || packages+=("${test_packages[@]}")
     [[ $1 != lint ]] || packages+=("${lint_packages[@]}")
     need_packages "${packages[@]}"
+    # Whoever names a compiler has chosen it, and CMake says if it will not do.
+    [[ -n ${CXX:-} ]] || need_tool gcc 16 "$(c++ -dumpversion 2>/dev/null)"
+    need_tool cmake 4.4 "$(cmake --version 2>/dev/null | sed -n 's/^cmake version //p')"
 }
 
 # usage: configure [CMAKE_OPTION...]

@@ -32,7 +32,7 @@ Members slurm_members() {
 std::string annotation(const JobField& field) {
     constexpr std::array types{"string", "integer", "number", "string[]"}; // As in FieldType.
     constexpr std::array<std::string_view, 2> always_set{"sluid", "nodes"};
-    const bool can_be_nil = !field.unset && std::ranges::count(always_set, field.name) == 0;
+    const bool can_be_nil = !field.unset && !std::ranges::contains(always_set, field.name);
     return formatted("---@field {} {}{}{}\n", field.name,
                      types.at(static_cast<std::size_t>(field.type)), can_be_nil ? "?" : "",
                      field.unset ? formatted(" Unset, it is {}.", *field.unset) : "");
@@ -45,7 +45,7 @@ std::string annotations(const Members& members) {
     text += "\n---@class slurm\n";
     for (const auto& [name, number] : members)
         if (number)
-            text += formatted("---@field {} number Is {}.\n", name, *number);
+            text += formatted("---@field {} number Is {}.\n", name, decimal(*number));
     return text;
 }
 

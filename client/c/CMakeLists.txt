@@ -15,4 +15,5 @@ endforeach()
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/sluarun.map)
 set_target_properties(sluarun_shared PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
+target_link_libraries(sluarun_shared PRIVATE static_runtime)
 target_link_options(sluarun_shared PRIVATE LINKER:--version-script=${exports})

@@ -19,7 +19,7 @@ bool is_plain_word(std::string word) {
             letter += 'a' - 'A';
     return !word.empty() && word.front() >= 'a' &&
            word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-./") == word.npos &&
-           std::ranges::find(reserved, word) == reserved.end();
+           !std::ranges::contains(reserved, word);
 }
 
 std::string spelling(double number) {
@@ -27,8 +27,8 @@ std::string spelling(double number) {
         return ".nan";
     if (std::isinf(number))
         return number < 0 ? "-.inf" : ".inf";
-    std::string text = formatted("{}", number);
-    if (text.find('.') == std::string::npos)
+    std::string text = decimal(number);
+    if (!text.contains('.'))
         text.insert(std::min(text.find('e'), text.size()), ".0");
     return text;
 }

@@ -46,6 +46,13 @@ a_moved_prefix_runs_the_example_for_an_ordinary_user() {
     done
 }
 
+nothing_installed_needs_the_compilers_runtime() {
+    local needed
+    needed=$(find "$prefix" -type f \( -path '*/bin/*' -o -name '*.so*' \) -exec readelf -d {} +)
+    expect "$needed" "*libsluarun.so*libc.so*"
+    expect "$(grep -E 'NEEDED.*lib(stdc|gcc)' <<<"$needed")" ""
+}
+
 a_c_program_builds_with_pkg_config_alone() {
     export PKG_CONFIG_PATH=$libraries/pkgconfig
     read -ra flags < <(pkg-config --cflags --libs sluarun)
@@ -63,7 +70,7 @@ a_c_program_builds_with_pkg_config_alone() {
 build_with_cmake() {
     mkdir "$3"
     cat >"$3/CMakeLists.txt" <<END
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(host $1)
 find_package(sluarun 0.1 REQUIRED)
 add_executable(host "$source_folder/tests/install/$2")

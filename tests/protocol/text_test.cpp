@@ -87,6 +87,21 @@ TEST(Hostlist, OneRangeMayHoldAllTheHostsThatAreAllowed) {
         EXPECT_THAT(refusal(count_hosts(list)), ::testing::HasSubstr("limit of 1048576 hosts"));
 }
 
+TEST(Text, ADecimalHasAnExponentOnlyIfItIsVerySmallOrVeryLarge) {
+    for (const auto& [number, text] : std::map<double, std::string>{
+             {0, "0"},
+             {100'000, "100000"},
+             {-0.1, "-0.1"},
+             {0.0001, "0.0001"},
+             {0.000012, "1.2e-05"},
+             {1e15, "1000000000000000"},
+             {1e16, "1e+16"},
+             {-0.00012345678901234567, "-0.00012345678901234567"},
+             {-2.2250738585072014e-308, "-2.2250738585072014e-308"},
+         })
+        EXPECT_EQ(decimal(number), text);
+}
+
 TEST(Text, ACutFallsBetweenCharacters) {
     const std::string text = "a\u00e9\u20ac\U0001F600";
     std::vector<std::size_t> sizes;

@@ -94,12 +94,17 @@ bool is_time_of_day(const Value& value) {
 /// For each key of the jobinfos, the values that it has.
 std::map<std::string, std::multiset<std::string>> values_by_key(const std::vector<Run>& runs) {
     std::map<std::string, std::multiset<std::string>> values;
+    const auto add = [&](const std::string& key, const Value& value) {
+        if (!is_time_of_day(value))
+            values[key].insert(to_json(value));
+    };
     for (const Run& run : runs) {
         const Value jobinfo = run.setup.jobinfo.value_or(Value());
-        const auto* members = jobinfo.as<Dictionary>();
-        for (const auto& [key, value] : members ? *members : Dictionary{{"the jobinfo", jobinfo}})
-            if (!is_time_of_day(value))
-                values[key].insert(to_json(value));
+        if (const auto* members = jobinfo.as<Dictionary>())
+            for (const auto& [key, value] : *members)
+                add(key, value);
+        else
+            add("the jobinfo", jobinfo);
     }
     return values;
 }

@@ -57,7 +57,8 @@ void Child::call(forkserver::Task task, const Script& script, Handlers handlers)
     task_.add(encode(task));
     send_task();
     deadline_.start(settings_.timeout, [this] {
-        stop(Ending::timed_out, formatted("timed out after {} s", to_seconds(settings_.timeout)));
+        stop(Ending::timed_out,
+             formatted("timed out after {} s", decimal(to_seconds(settings_.timeout))));
     });
 }
 

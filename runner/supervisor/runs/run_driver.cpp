@@ -173,7 +173,7 @@ void RunDriver::perform(Run& run, RunAction action) {
                                    "raised an error, after {} s (patience); the fabric may still "
                                    "hold what that setup made",
                                    run.stored.summary.job_id, to_string(run.stored.summary.sluid),
-                                   to_seconds(settings_.patience)));
+                                   decimal(to_seconds(settings_.patience))));
     case RunAction::answer_start:
         return answer_start(run);
     case RunAction::answer_complete:
@@ -266,7 +266,7 @@ void RunDriver::setup_ended(Run& run, std::string_view owner, const Outcome& out
         run.stored.jobinfo_frame = decode_base64(outcome.response)->substr(1);
     run.deadline += outcome.elapsed;
     run.stored.script_had_teardown |=
-        std::ranges::count(outcome.defined, switch_function::job_complete) > 0;
+        std::ranges::contains(outcome.defined, switch_function::job_complete);
     run.stored.summary.message = verdict.succeeded ? "" : cause_of(outcome);
     run.start_result = {.code = verdict.succeeded ? slurm_success : slurm_error,
                         .jobinfo = std::move(verdict.jobinfo),
@@ -324,7 +324,7 @@ void RunDriver::teardown_ended(Run& run, std::string_view owner, const Outcome& 
     if (run.teardown_code == slurm_eagain && !run.life.raised) {
         const bool held = run.life.held.value_or(script_.blocks_completion());
         message += may_retry(run.life, circumstances(run)) ? " (EAGAIN)"
-                   : held                                  ? " (EAGAIN), with no retries left"
+                   : held ? " (EAGAIN), with no retries left"
                           : " (EAGAIN), which is not retried unless the nodes are held";
     }
     const RunLogLine line{"teardown", run.stored.summary, run.stored.jobinfo_frame, owner};

@@ -59,8 +59,8 @@ int code_of_silence(std::string_view name, Ending ending) {
     constexpr std::array decide_on_a_job{function::validate_args, function::prerun,
                                          function::async_prerun};
     const bool is_own_fault = ending == Ending::exited || ending == Ending::signalled;
-    return std::ranges::count(decide_on_a_job, name) > 0 && !is_own_fault ? code::remote_fail
-                                                                          : code::error;
+    return std::ranges::contains(decide_on_a_job, name) && !is_own_fault ? code::remote_fail
+                                                                         : code::error;
 }
 
 int code_of(std::string_view name, const Outcome& outcome) {
@@ -147,7 +147,7 @@ Verdict judge(std::string_view function, const Outcome& outcome) {
 bool took_the_child(const Outcome& outcome) {
     constexpr std::array deaths{Ending::exited,    Ending::signalled, Ending::timed_out,
                                 Ending::cancelled, Ending::lost,      Ending::load_failed};
-    return outcome.out_of_memory || std::ranges::count(deaths, outcome.ending) > 0;
+    return outcome.out_of_memory || std::ranges::contains(deaths, outcome.ending);
 }
 
 std::string_view payload_of(const Outcome& outcome) {

@@ -84,7 +84,7 @@ Value value_of(JobView::Content content) {
 
 bool is_c_string(const Value& value) {
     const auto* text = value.as<std::string>();
-    return text && text->find('\0') == std::string::npos;
+    return text && !text->contains('\0');
 }
 
 /// What the field wants, if `value` is not that.

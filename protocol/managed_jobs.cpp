@@ -8,7 +8,7 @@ namespace sluarun {
 
 bool manages_partition(const Settings& settings, std::string_view partition) {
     return settings.partitions.empty() ||
-           std::ranges::count(settings.partitions, take_until(partition, ',')) > 0;
+           std::ranges::contains(settings.partitions, take_until(partition, ','));
 }
 
 bool manages_network(const Settings& settings, const JobRecord& job) {

@@ -105,7 +105,7 @@ private:
     }
 
     bool write_run(const std::string& text) {
-        if (text.find('\0') != std::string::npos)
+        if (text.contains('\0'))
             return refuse("holds a NUL byte");
         if (text.size() > max_string_bytes)
             return refuse("is longer than 1 GiB");
@@ -223,7 +223,7 @@ private:
         if (length > max_string_bytes)
             reader_.fail(formatted("length {} is over 1 GiB", length));
         const std::string_view run = reader_.take(length);
-        if (run.find('\0') != std::string_view::npos)
+        if (run.contains('\0'))
             reader_.fail("a string holds a NUL byte");
         return run;
     }

@@ -18,11 +18,11 @@ std::span<const ScriptFunction> functions_of(ScriptKind kind) {
 }
 
 bool ScriptFacts::defines(std::string_view function) const {
-    return std::ranges::find(functions, function, &Global::name) != functions.end();
+    return std::ranges::contains(functions, function, &Global::name);
 }
 
 bool ScriptFacts::affirms(std::string_view question) const {
-    return std::ranges::find(affirmed, question) != affirmed.end();
+    return std::ranges::contains(affirmed, question);
 }
 
 } // namespace sluarun

@@ -107,7 +107,7 @@ HostHooks ControllerSession::hooks() {
 void ControllerSession::check_partitions() {
     reads_.ask(list_partitions, [named = settings_.partitions](const auto& known) {
         for (const std::string& name : named)
-            if (known && std::ranges::count(*known, name) == 0)
+            if (known && !std::ranges::contains(*known, name))
                 log(LogLevel::error,
                     formatted("the partitions setting names {}, but Slurm has no such partition",
                               in_quotes(name)));

@@ -72,7 +72,7 @@ private:
         const std::string start = run_identity({}, job);
         first_seen_ = first_seen_.value_or(start);
         return start == first_seen_ && has_its_nodes(job.integer("job_state")) &&
-               std::ranges::count(node_names(job.text("nodes")), node_name()) > 0;
+               std::ranges::contains(node_names(job.text("nodes")), node_name());
     }
 
     Response<bool> find_jobinfo(const JobRecord& job) {

@@ -25,9 +25,8 @@ std::vector<std::string> loaded_libraries() {
 std::uint32_t version_to_claim(std::uint32_t built_for) noexcept {
     constexpr int micro_bits = 8;
     for (const std::string& path : loaded_libraries()) {
-        void* plugin = path.find("/auth_") == std::string::npos
-                           ? nullptr
-                           : ::dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+        void* plugin =
+            path.contains("/auth_") ? ::dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD) : nullptr;
         if (!plugin)
             continue;
         const auto* version = static_cast<const std::uint32_t*>(::dlsym(plugin, "plugin_version"));

@@ -24,7 +24,7 @@ bool will_pass(int error) {
     return (error >= SLURM_UNEXPECTED_MSG_ERROR && error < SLURM_NO_CHANGE_IN_DATA) ||
            (error >= first_of_sockets && error <= SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT) ||
            error == ESLURM_IN_STANDBY_MODE || error == ESLURM_IN_STANDBY_USE_BACKUP ||
-           release::awaits_accounting(error) || std::ranges::count(others, error) > 0;
+           release::awaits_accounting(error) || std::ranges::contains(others, error);
 }
 
 /// `code` is what a function of the API has just returned.

@@ -23,7 +23,7 @@ std::optional<StepCgroup> StepCgroup::of(std::string_view memberships) {
     constexpr std::string_view version_2 = "0::/";
     std::istringstream lines{std::string(memberships)};
     for (std::string line; std::getline(lines, line);) {
-        if (!line.starts_with(version_2) || line.find("/step_") == std::string::npos)
+        if (!line.starts_with(version_2) || !line.contains("/step_"))
             continue;
         // SCOPE/JOB/STEP/slurm
         const fs::path inside = fs::path("/sys/fs/cgroup") / line.substr(version_2.size());

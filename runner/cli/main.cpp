@@ -35,7 +35,7 @@ ExitStatus finish(const Report& report, bool as_json) {
 ExitStatus obey(const std::vector<std::string>& words) {
     const auto arguments = parse_arguments(words);
     if (!arguments)
-        return finish(give_up(arguments.error()), std::ranges::count(words, "--json") > 0);
+        return finish(give_up(arguments.error()), std::ranges::contains(words, "--json"));
     if (!arguments->command) {
         write_output(arguments->help);
         return finish({}, false);

@@ -38,7 +38,7 @@ __attribute__((no_sanitize_address)) void map_code(std::uintptr_t start, std::si
 
 int warm_object(dl_phdr_info* object, std::size_t, void*) {
     const std::string_view name = object->dlpi_name;
-    const bool used_by_every_call = name.empty() || name.find("/libc.") != std::string_view::npos;
+    const bool used_by_every_call = name.empty() || name.contains("/libc.");
     if (!used_by_every_call)
         return 0;
     std::uintptr_t read_only_until = 0;

@@ -32,7 +32,7 @@ void push_copy_of_globals(lua_State* state) {
 
 bool is_definition(lua_State* state, int builtins) {
     const auto name = read_string(state, -2);
-    if (!name || name->find('\0') != std::string_view::npos)
+    if (!name || name->contains('\0'))
         return false;
     lua_getfield(state, builtins, lua_tostring(state, -2));
     const bool is_builtin = lua_rawequal(state, -1, -2);

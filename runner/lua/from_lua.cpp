@@ -102,7 +102,7 @@ private:
 
     bool read_table(Value& value) {
         const void* table = lua_topointer(state_, -1);
-        if (std::ranges::find(enclosing_, table) != enclosing_.end())
+        if (std::ranges::contains(enclosing_, table))
             return refuse("is a table that contains itself");
 
         std::size_t count = 0;
@@ -171,7 +171,7 @@ private:
     bool admit_text(std::string_view text, const char* problem_if_cut) {
         if (!admit_bytes(text.size()))
             return false;
-        return text.find('\0') == std::string_view::npos || refuse(problem_if_cut);
+        return !text.contains('\0') || refuse(problem_if_cut);
     }
 
     bool admit_bytes(std::size_t count) {

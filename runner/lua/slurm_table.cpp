@@ -12,7 +12,7 @@ namespace {
 /// Reads m, m:s, h:m:s, d-h, d-h:m or d-h:m:s.
 std::optional<std::uint64_t> parse_seconds(std::string_view text) {
     constexpr std::array<std::uint64_t, 4> units{86400, 3600, 60, 1};
-    const bool has_days = text.find('-') != std::string_view::npos;
+    const bool has_days = text.contains('-');
     std::size_t unit = has_days ? 0 : std::ranges::count(text, ':') == 2 ? 1 : 2;
     for (std::uint64_t seconds = 0; unit < units.size(); ++unit) {
         const std::size_t end = text.find(unit == 0 ? '-' : ':');

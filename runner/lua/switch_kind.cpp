@@ -79,7 +79,7 @@ Result<Value> read_variable(lua_State* state, std::string_view name) {
     auto text = read_text(state, -1);
     if (!text)
         return Error{formatted("its value is a {}", luaL_typename(state, -1))};
-    if (text->find('\0') != std::string::npos)
+    if (text->contains('\0'))
         return Error{"its value holds a NUL byte"};
     return std::move(*text);
 }

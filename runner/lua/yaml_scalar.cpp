@@ -12,7 +12,7 @@ using Spellings = std::array<std::string_view, 3>;
 using Float = std::numeric_limits<double>;
 
 bool is_one_of(std::string_view text, const Spellings& spellings) {
-    return std::ranges::find(spellings, text) != spellings.end();
+    return std::ranges::contains(spellings, text);
 }
 
 std::optional<std::int64_t> with_radix(std::string_view text, std::string_view prefix, int radix) {

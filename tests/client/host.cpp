@@ -152,13 +152,13 @@ void Host::catch_up() {
 }
 
 bool Host::called(const std::string& line) const {
-    return eventually([&] { return std::ranges::count(scratch_.lines("calls"), line) > 0; });
+    return eventually([&] { return std::ranges::contains(scratch_.lines("calls"), line); });
 }
 
 bool Host::logged(std::string_view part) {
     return eventually([&] {
         const std::lock_guard lock(mutex_);
-        return log_.find(part) != std::string::npos;
+        return log_.contains(part);
     });
 }
 

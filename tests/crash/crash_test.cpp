@@ -147,7 +147,7 @@ private:
         // The number could pass to a stranger at any time; a handle cannot.
         const pid_t pid = found[below(found.size())];
         const Descriptor handle(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
-        if (std::ranges::count(descendants_named(name), pid) > 0 &&
+        if (std::ranges::contains(descendants_named(name), pid) &&
             ::syscall(SYS_pidfd_send_signal, handle.get(), SIGKILL, nullptr, 0) == 0)
             ++kills_[name];
     }

@@ -25,7 +25,7 @@ bool accepted(const Result<T>& result) {
 void check_outline(std::string_view input) {
     const std::string_view text = trimmed(without_byte_order_mark(input));
     const auto parsed = parse_json(text);
-    if (!parsed || text.find('\0') != std::string_view::npos)
+    if (!parsed || text.contains('\0'))
         return;
     require(*leading_json(text) == text, "a document is outlined whole");
     if (const auto* list = parsed->as<List>()) {
@@ -38,7 +38,7 @@ void check_outline(std::string_view input) {
     }
     // An outline leaves the escapes in a key as they are.
     const auto object = JsonObject::outline(text);
-    if (!object || text.find('\\') != std::string_view::npos)
+    if (!object || text.contains('\\'))
         return;
     for (const auto& [key, json] : object->members())
         if (const auto value = object->parse(key))

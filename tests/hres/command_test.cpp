@@ -49,7 +49,7 @@ protected:
     std::string calls() const {
         std::string joined;
         for (const std::string& line : scratch.lines("calls"))
-            if (line.find("_context") == std::string::npos && !line.starts_with("maintenance"))
+            if (!line.contains("_context") && !line.starts_with("maintenance"))
                 joined += (joined.empty() ? "" : ", ") + line;
         return joined;
     }
@@ -116,7 +116,7 @@ TEST_F(HresCommand, EachFailureHasSlurmsConsequence) {
          }) {
         SCOPED_TRACE(example.behaviour);
         behave(example.behaviour);
-        const char* timeout = example.behaviour.find("hang()") == std::string::npos ? "100" : "3";
+        const char* timeout = example.behaviour.contains("hang()") ? "3" : "100";
         const Value result =
             json(run({"--request", "A:1", "--request", "B", "--timeout", timeout}), 1);
         EXPECT_EQ(text(result.at("job")) + " " + text(result.at("nodes")), example.verdicts);

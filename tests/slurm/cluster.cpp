@@ -357,9 +357,8 @@ JobId Cluster::wait_until_state_is_saved() {
 }
 
 std::size_t Cluster::times_logged(Controller which, std::string_view text) const {
-    return std::ranges::count_if(
-        files_.lines(formatted("log/{}", controller_names.at(int(which)))),
-        [&](const std::string& line) { return line.find(text) != std::string::npos; });
+    return std::ranges::count_if(files_.lines(formatted("log/{}", controller_names.at(int(which)))),
+                                 [&](const std::string& line) { return line.contains(text); });
 }
 
 std::vector<pid_t> Cluster::supervisors_of(Controller which) const {

@@ -75,7 +75,7 @@ Pending<Outcome> HostTest::call(Call call) {
 }
 
 bool HostTest::noted(const std::string& line) const {
-    return eventually([&] { return std::ranges::count(notes(), line) > 0; });
+    return eventually([&] { return std::ranges::contains(notes(), line); });
 }
 
 std::vector<RunDetail> HostTest::runs() const {
@@ -88,7 +88,7 @@ std::string HostTest::log() const {
 }
 
 bool HostTest::logged(const std::string& part) const {
-    return eventually([&] { return log().find(part) != std::string::npos; });
+    return eventually([&] { return log().contains(part); });
 }
 
 pid_t HostTest::process_named(const std::string& name) {

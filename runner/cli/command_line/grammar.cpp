@@ -113,7 +113,7 @@ public:
             if (!is_typed("-h") && !is_typed("--help") &&
                 !is_typed(formatted("--{}", setting.name)))
                 continue;
-            const bool listed = shown.size() == 0 || std::ranges::count(shown, setting.name) > 0;
+            const bool listed = shown.size() == 0 || std::ranges::contains(shown, setting.name);
             const auto keep = [&flags = arguments_.setting_flags, &setting](const auto& value) {
                 flags.emplace_back(setting.name, value);
             };

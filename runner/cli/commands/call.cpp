@@ -13,7 +13,7 @@ namespace {
 
 Result<> check_callable(std::string_view function) {
     const std::vector<std::string_view> known = callable_functions();
-    if (std::ranges::count(known, function) > 0)
+    if (std::ranges::contains(known, function))
         return {};
     std::string_view meant = nearest(formatted("slurm_switch_{}", function), known);
     if (meant.empty())

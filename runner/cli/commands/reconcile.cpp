@@ -90,10 +90,10 @@ void show_report(const Console& console, const ReconcileReport& report, bool app
         console.prose(formatted("Bad node {}: {}", node.name, node.reason), Tone::notice);
     if (!report.inventory_problem.empty())
         console.prose("The inventory was not used: " + report.inventory_problem, Tone::bad);
-    if (std::ranges::count(report.findings, Verdict::suspect, &Finding::verdict) > 0)
+    if (std::ranges::contains(report.findings, Verdict::suspect, &Finding::verdict))
         console.prose("A suspect becomes an orphan once a second list, fetched orphan-grace "
                       "later, also shows its job gone.");
-    if (!applied && std::ranges::count(report.findings, Verdict::orphan, &Finding::verdict) > 0)
+    if (!applied && std::ranges::contains(report.findings, Verdict::orphan, &Finding::verdict))
         console.prose("Nothing was changed: --apply tears the orphans down.");
 }
 

@@ -121,7 +121,7 @@ const JobRecord* Trial::run_of(const Inventory::Entry& entry) const {
         if (entry.sluid != Sluid::none)
             return entry.sluid == run.sluid();
         return entry.job_id == run.job_id() &&
-               std::ranges::count(there_before_, name_of(entry)) == 0;
+               !std::ranges::contains(there_before_, name_of(entry));
     });
     return found == runs_.rend() ? nullptr : &*found;
 }

@@ -46,9 +46,9 @@ std::string names_in(const ResourcesFile& file) {
 Result<ResourceRequest> parse_request(std::string_view text, const ResourcesFile& file) {
     if (text.find_first_of(" \t\r\n") != std::string_view::npos)
         return Error{"white space is not allowed"};
-    const bool has_arguments = text.find('[') != std::string_view::npos;
+    const bool has_arguments = text.contains('[');
     std::string_view count = take_until(text, '[');
-    const bool has_count = count.find(':') != std::string_view::npos;
+    const bool has_count = count.contains(':');
     const std::string_view name = take_until(count, ':');
 
     const auto found = std::ranges::find_if(
@@ -80,7 +80,7 @@ Result<std::vector<ResourceRequest>> parse_requests(const std::vector<std::strin
     for (const std::string& text : texts) {
         auto request = parse_request(text, file);
         if (request &&
-            std::ranges::count(requests, request->definition, &ResourceRequest::definition) > 0)
+            std::ranges::contains(requests, request->definition, &ResourceRequest::definition))
             request = Error{"the resource is requested twice"};
         if (!request)
             return Error{formatted("--request {}: {}", in_quotes(text), request.error().message)};

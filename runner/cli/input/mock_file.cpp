@@ -48,13 +48,13 @@ Result<Value> read_rule(const Value& rule, const fs::path&) {
         return Error{formatted("status must be at most {}", highest_status)};
     const std::string function = text_of(rule.at("function"));
     if (!function.empty() && !function.starts_with("hres_") &&
-        std::ranges::count(callable_functions(), function) == 0)
+        !std::ranges::contains(callable_functions(), function))
         return Error{formatted("{} is not a function that is ever called", in_quotes(function))};
     return rule;
 }
 
 Result<Value> read_covered_file(const Value& file, const fs::path&) {
-    if (!file.at("content").is_null() && text_of(file.at("path")).find('*') != std::string::npos)
+    if (!file.at("content").is_null() && text_of(file.at("path")).contains('*'))
         return Error{"a path with content cannot have a *"};
     return file;
 }

@@ -31,7 +31,7 @@ void put(Dictionary& mapping, std::string_view key, Value value) {
 }
 
 bool has(const Value& mapping, std::string_view key) {
-    return std::ranges::count(members(mapping), key, &Dictionary::value_type::first) > 0;
+    return std::ranges::contains(members(mapping), key, &Dictionary::value_type::first);
 }
 
 } // namespace sluarun::cli

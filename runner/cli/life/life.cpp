@@ -130,7 +130,7 @@ Invocation Life::invocation_of(std::string_view name, const Jobinfo& jobinfo) co
         return setup_invocation(starting_job());
     if (name == function::job_complete)
         return teardown_invocation(ending_job(), jobinfo);
-    if (std::ranges::count(function::steps, name) == 0)
+    if (!std::ranges::contains(function::steps, name))
         return {.function = std::string(name)};
     return step_invocation(name, step_of(job), jobinfo);
 }

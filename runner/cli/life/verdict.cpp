@@ -31,13 +31,13 @@ bool is_yes(const Outcome& outcome) {
 }
 
 bool passed(std::string_view function, const Outcome& outcome) {
-    if (std::ranges::count(hres::function::all, function, &ScriptFunction::name) > 0)
+    if (std::ranges::contains(hres::function::all, function, &ScriptFunction::name))
         return hres::judge(function, outcome).ok();
     if (function == switch_function::job_start)
         return judge_setup(outcome).succeeded;
     if (function == switch_function::job_complete)
         return judge_teardown(outcome) == slurm_success;
-    if (std::ranges::count(switch_function::steps, function) > 0)
+    if (std::ranges::contains(switch_function::steps, function))
         return judge_step(outcome) == slurm_success;
     if (function == switch_function::inventory)
         return static_cast<bool>(read_inventory(outcome));

@@ -58,7 +58,7 @@ struct Story {
     /// Whether the mock, the drills and, if `strict`, the warnings have nothing against it.
     bool is_blameless(bool strict) const {
         return unmocked.empty() && (!strict || warnings.empty()) &&
-               std::ranges::count(drills, DrillResult::Verdict::failed, &DrillResult::verdict) == 0;
+               !std::ranges::contains(drills, DrillResult::Verdict::failed, &DrillResult::verdict);
     }
 };
 

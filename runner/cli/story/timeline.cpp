@@ -188,7 +188,7 @@ void Timeline::show_drill(const DrillResult& drill) const {
                tones.at(static_cast<std::size_t>(drill.verdict)));
     for (const std::string& entry : drill.leaked)
         console_.item("", formatted("{} ({})", shortened(entry, 200),
-                                    std::ranges::count(drill.left, entry) > 0
+                                    std::ranges::contains(drill.left, entry)
                                         ? "STILL THERE: remove it by hand"
                                         : "now torn down"));
 }

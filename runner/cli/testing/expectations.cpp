@@ -170,10 +170,10 @@ std::string compare_warnings(const Value& wanted, const Value& report) {
     const auto id_of = [](const Value& warning) { return warning.at("id"); };
     std::string lines;
     for (const Value& id : elements(wanted))
-        if (std::ranges::count(warnings, id, id_of) == 0)
+        if (!std::ranges::contains(warnings, id, id_of))
             lines += line('-', text_of(id));
     for (const Value& warning : warnings)
-        if (std::ranges::count(elements(wanted), id_of(warning)) == 0)
+        if (!std::ranges::contains(elements(wanted), id_of(warning)))
             lines += line('+', text_of(id_of(warning)) + ": " + placed(warning));
     return lines;
 }

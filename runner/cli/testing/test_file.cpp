@@ -76,8 +76,7 @@ Result<> read_settings(const Value& test, Arguments& arguments) {
 
 Result<> read_environment(const Value& test, Arguments& arguments) {
     for (const auto& [name, value] : members(test.at("environment"))) {
-        if (name.empty() || name.find('=') != std::string::npos || value.as<List>() ||
-            value.as<Dictionary>())
+        if (name.empty() || name.contains('=') || value.as<List>() || value.as<Dictionary>())
             return Error{
                 formatted("environment: {} needs a plain name and value", in_quotes(name))};
         arguments.environment.emplace_back(name, value.is_null() ? std::nullopt

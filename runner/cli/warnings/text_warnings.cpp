@@ -42,7 +42,7 @@ void find_local_functions(const Source& source, const Names& missing, std::vecto
     const Tokens tokens = source.tokens();
     for (std::size_t index = 2; index < tokens.size(); ++index)
         if (const Token& name = tokens[index];
-            name.role == Token::Role::declared && std::ranges::count(missing, name.text) > 0 &&
+            name.role == Token::Role::declared && std::ranges::contains(missing, name.text) &&
             (reads(tokens, index - 1, {"function"}) || reads(tokens, index + 1, {"=", "function"})))
             found.push_back({"local-function",
                              formatted("{} is local, so Slurm cannot call it.", name.text),
@@ -99,7 +99,7 @@ void find_unknown_fields(const Source& source, std::string_view function, std::s
         if (!reads(body, use + 1, {"."}) || use + 2 >= body.size())
             continue;
         const Token& field = body[use + 2];
-        if (std::ranges::count(known, field.text) > 0)
+        if (std::ranges::contains(known, field.text))
             continue;
         if (!own)
             own = own_fields(source.tokens());
@@ -119,7 +119,7 @@ std::vector<Warning> text_warnings(const Source& source) {
     std::vector<Warning> found;
     find_local_functions(source, missing, found);
     for (const ScriptFacts::Global& global : facts.functions)
-        if (std::ranges::count(known, global.name) == 0)
+        if (!std::ranges::contains(known, global.name))
             if (const auto warning = judge_stranger(source, global.name, missing))
                 add_new(found, {*warning});
     for (const std::string_view function :

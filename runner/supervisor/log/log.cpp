@@ -104,7 +104,7 @@ void Log::call_ended(const CallTag& tag, const Outcome& outcome) {
     if (!wants(level))
         return;
     if (!is_json) {
-        const bool has_traceback = outcome.message.find('\n') != std::string::npos;
+        const bool has_traceback = outcome.message.contains('\n');
         add_text(level, formatted("{} ended: {}", label(tag),
                                   has_traceback ? outcome.message : describe(outcome)));
         return;

@@ -123,7 +123,7 @@ JobRecord job_for_teardown(JobRecord at_setup, const JobRecord& now) {
                                                 "num_nodes",   "num_cpus", "restart_cnt",
                                                 "submit_time", "network"};
     for (const auto& [id, value] : now.entries())
-        if (!at_setup.has(id) || std::ranges::find(of_the_run, id) == of_the_run.end())
+        if (!at_setup.has(id) || !std::ranges::contains(of_the_run, id))
             at_setup.set(id, value);
     return at_setup;
 }

@@ -41,7 +41,7 @@ protected:
     }
 
     [[nodiscard]] bool reaches(std::string_view mark) const {
-        return eventually([&] { return trace().find(mark) != std::string::npos; });
+        return eventually([&] { return trace().contains(mark); });
     }
 
     Value setup_call(Words options, std::string input = {}) const {
@@ -296,7 +296,7 @@ TEST_F(DryRun, TheTimelineAppearsAsItHappensAndAnInterruptedStepIsCleanedUp) {
     script("function slurm_switch_step_init() slurm.log_info('so far') hang('stuck') end");
     Program run(launch({"run", "switch.lua", "--timeout", "1000", "--steps", "2"}));
     ASSERT_TRUE(reaches("stuck"));
-    ASSERT_TRUE(eventually([&] { return run.out().find("so far") != std::string::npos; }));
+    ASSERT_TRUE(eventually([&] { return run.out().contains("so far"); }));
     run.signal(SIGINT);
     EXPECT_EQ(run.wait().status, 1);
     EXPECT_EQ(trace(), "setup;preinit;stuck;postfini;teardown 1024;");

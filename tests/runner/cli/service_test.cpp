@@ -153,7 +153,7 @@ TEST_F(Service, ReconcileDistrustsAnOldListAndOnlyReportsUnlessApplied) {
     const auto piped = [&](const std::string& options) {
         return shell(R"(cat jobs.json | "$0" reconcile --job - )" + options).out;
     };
-    EXPECT_TRUE(eventually([&] { return piped("").find("--apply") != std::string::npos; }));
+    EXPECT_TRUE(eventually([&] { return piped("").contains("--apply"); }));
     EXPECT_TRUE(scratch.has("job1"));
     EXPECT_THAT(piped("--apply"), HasSubstr("torn down"));
     EXPECT_FALSE(scratch.has("job1"));

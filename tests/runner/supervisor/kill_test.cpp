@@ -158,7 +158,7 @@ TEST_F(Killing, AScriptEndsByItselfIfBothDaemonsAreKilled) {
     ::kill(supervisor, SIGKILL);
     EXPECT_EQ(pending.get().ending, lost);
     EXPECT_TRUE(eventually([&] {
-        return std::ranges::count(descendants_named("sluarun-call"), std::stoi(notes().at(0))) == 0;
+        return !std::ranges::contains(descendants_named("sluarun-call"), std::stoi(notes().at(0)));
     }));
 }
 

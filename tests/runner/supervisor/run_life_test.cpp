@@ -178,7 +178,7 @@ public:
 
 private:
     void deliver(RunEvent event) {
-        if (std::ranges::count(awaited_, event) > 0)
+        if (std::ranges::contains(awaited_, event))
             awaited_.clear();
         if (event == recorded && writing_)
             journalled_ = std::exchange(writing_, std::nullopt);

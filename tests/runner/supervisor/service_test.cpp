@@ -74,7 +74,7 @@ protected:
     }
 
     bool in_log(const std::string& part) const {
-        return eventually([&] { return scratch.read("log").find(part) != std::string::npos; });
+        return eventually([&] { return scratch.read("log").contains(part); });
     }
 
     std::string program = built_program("sluarun-supervisor");

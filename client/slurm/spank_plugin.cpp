@@ -15,12 +15,17 @@ extern "C" {
 namespace sluarun::slurm {
 namespace {
 
-// A slurmstepd has one step. Never destroyed: a forked task that exits has none of our threads.
 struct ThisStep {
     std::optional<ManagedStep> managed;
     std::optional<Error> failure;
     std::string tag_to_hand_on;
-}& this_step = *new ThisStep;
+};
+
+// A slurmstepd has one step. Never destroyed: a forked task that exits has none of our threads.
+ThisStep& this_step() {
+    static ThisStep& step = *new ThisStep;
+    return step;
+}
 
 constexpr const char* tag_variable = "SLUARUN_START";
 
@@ -69,10 +74,10 @@ Result<> begin_step(spank_t spank) {
     if (!job)
         return job.error();
     if (begins_job)
-        this_step.tag_to_hand_on = job->tag;
+        this_step().tag_to_hand_on = job->tag;
     if (!job->managed)
         return {};
-    return this_step.managed.emplace(config, job_id, *kind, std::move(*job->managed)).preinit();
+    return this_step().managed.emplace(config, job_id, *kind, std::move(*job->managed)).preinit();
 }
 
 void apply(spank_t spank, const Environment& environment) {
@@ -90,7 +95,7 @@ void apply(spank_t spank, const Environment& environment) {
 void note(spank_t spank, const Result<>& result) {
     if (result)
         return;
-    this_step.failure = result.error();
+    this_step().failure = result.error();
     log(LogLevel::error,
         formatted("failing a step of JobId={}: {}", item(spank, S_JOB_ID), result.error().message));
 }
@@ -117,24 +122,24 @@ int slurm_spank_init(spank_t spank, int, char**) {
 }
 
 int slurm_spank_init_post_opt(spank_t spank, int, char**) {
-    if (!this_step.tag_to_hand_on.empty())
-        apply(spank, {{tag_variable, this_step.tag_to_hand_on}});
-    if (this_step.managed && !this_step.failure)
-        note(spank, this_step.managed->init([&](const auto& changes) { apply(spank, changes); }));
+    if (!this_step().tag_to_hand_on.empty())
+        apply(spank, {{tag_variable, this_step().tag_to_hand_on}});
+    if (this_step().managed && !this_step().failure)
+        note(spank, this_step().managed->init([&](const auto& changes) { apply(spank, changes); }));
     return ESPANK_SUCCESS;
 }
 
 /// Runs in each task's process, whose standard error is the user's.
 int slurm_spank_task_init_privileged(spank_t, int, char**) {
-    if (!this_step.failure)
+    if (!this_step().failure)
         return ESPANK_SUCCESS;
-    log(LogLevel::error, this_step.failure->message);
+    log(LogLevel::error, this_step().failure->message);
     ::_exit(EXIT_FAILURE); // Slurm would ignore an error if plugstack.conf called us optional.
 }
 
 int slurm_spank_exit(spank_t, int, char**) {
-    if (this_step.managed)
-        this_step.managed->postfini();
+    if (this_step().managed)
+        this_step().managed->postfini();
     return ESPANK_SUCCESS;
 }
 

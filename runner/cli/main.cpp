@@ -41,8 +41,10 @@ ExitStatus obey(const std::vector<std::string>& words) {
         return finish({}, false);
     }
     const Console console(arguments->json);
-    auto report = arguments->command->carry_out(*arguments, console);
-    return finish(report ? *std::move(report) : give_up(report.error()), arguments->json);
+    const auto report = arguments->command->carry_out(*arguments, console);
+    if (!report)
+        return finish(give_up(report.error()), arguments->json);
+    return finish(*report, arguments->json);
 }
 
 } // namespace

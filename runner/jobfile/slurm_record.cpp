@@ -22,7 +22,9 @@ Result<> store(JobRecord& record, const JobField& field, Result<Value> value) {
         return value.error();
     const bool is_empty = *value == "" || *value == List{} ||
                           (FieldId(field) == "sluid" && *value == to_string(Sluid::none));
-    return record.set_checked(field.name, is_empty ? Value() : std::move(*value));
+    if (is_empty)
+        *value = Value();
+    return record.set_checked(field.name, *value);
 }
 
 void add_implied_fields(Job& job) {

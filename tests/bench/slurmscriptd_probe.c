@@ -13,15 +13,15 @@ static double ping(void) {
 
 static double script_call(void) {
     const double overhead = ping();
-    char* answer = NULL;
+    char* answer = nullptr;
     const double began = now();
-    if (slurm_load_burst_buffer_stat(0, NULL, &answer) != SLURM_SUCCESS || !answer ||
+    if (slurm_load_burst_buffer_stat(0, nullptr, &answer) != SLURM_SUCCESS || !answer ||
         !strstr(answer, "vni"))
         exit(1);
     return now() - began - overhead;
 }
 
 int main(void) {
-    slurm_init(NULL);
+    slurm_init(nullptr);
     return answer_requests(script_call);
 }

@@ -6,7 +6,7 @@ int main(int count, char** arguments) {
     job_desc_msg_t update;
     if (count != 2)
         return 2;
-    slurm_init(NULL);
+    slurm_init(nullptr);
     slurm_init_job_desc_msg(&update);
     update.job_id_str = arguments[1];
     update.network = nothing;

@@ -23,7 +23,7 @@ bool run_in_daemon(uint32_t daemons) {
 
 static void* load(const char* library, const char* symbol) {
     void* handle = dlopen(library, RTLD_LAZY);
-    void* address = handle ? dlsym(handle, symbol) : NULL;
+    void* address = handle ? dlsym(handle, symbol) : nullptr;
     if (!address) {
         fprintf(stderr, "%s\n", dlerror());
         exit(2);
@@ -37,7 +37,7 @@ int main(int count, char** arguments) {
     name = arguments[1];
     slurm_api_version(); /* So that libslurm is linked. */
     *(uint32_t*)load(arguments[3], "plugin_version") =
-        SLURM_VERSION_NUMBER + strtol(arguments[2], NULL, 0);
+        SLURM_VERSION_NUMBER + strtol(arguments[2], nullptr, 0);
     printf("%d\n", (int)(*(uint32_t*)load(arguments[4], "plugin_version") - SLURM_VERSION_NUMBER));
     return ((int (*)(void))load(arguments[4], "init"))() == 0 ? 0 : 1;
 }

@@ -92,8 +92,7 @@ TEST_F(Steps, GetTheirPostfiniEvenIfTheResidentChildWasKilled) {
     std::size_t killed = 0;
     for (const Descendant& process : descendants())
         if (process.name.starts_with("sluarun") &&
-            content_of(formatted("/proc/{}/environ", process.pid)).find("SLURMD_NODENAME=") !=
-                std::string::npos)
+            content_of(formatted("/proc/{}/environ", process.pid)).contains("SLURMD_NODENAME="))
             killed += ::kill(process.pid, SIGKILL) == 0;
     EXPECT_GT(killed, 0);
     scratch.write("work/go", "");

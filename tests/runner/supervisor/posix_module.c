@@ -29,7 +29,7 @@ static int write_(lua_State* state) {
 
 int luaopen_posix(lua_State* state) {
     const luaL_Reg functions[] = {
-        {"fork", fork_}, {"wait", wait_}, {"_exit", exit_}, {"write", write_}, {NULL, NULL}};
+        {"fork", fork_}, {"wait", wait_}, {"_exit", exit_}, {"write", write_}, {nullptr, nullptr}};
     luaL_newlib(state, functions);
     return 1;
 }

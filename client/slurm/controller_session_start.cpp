@@ -94,9 +94,7 @@ void ControllerSession::fail_overdue_setups() {
         if (!outage_->passing)
             finish_start(start, Error{outage_->cause});
         else if (Clock::now() - std::max(start.began, outage_->began) > settings_.queue_timeout)
-            finish_start(start, Error{formatted("not run within queue-timeout ({} s): {}",
-                                                decimal(to_seconds(settings_.queue_timeout)),
-                                                outage_->cause)});
+            finish_start(start, Error{not_run_in_time(settings_.queue_timeout, outage_->cause)});
     }
 }
 

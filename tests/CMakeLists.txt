@@ -5,10 +5,10 @@ include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-# sluarun_test(NAME SOURCES ... [LINK ...] [NEEDS programs...] [TIMEOUT seconds]):
-# one program of GoogleTest cases.
+# sluarun_test(NAME SOURCES ... [LINK ...] [NEEDS programs...] [TIMEOUT seconds] [ALONE filter]):
+# one program of GoogleTest cases. No other test runs beside those that match ALONE.
 function(sluarun_test name)
-  cmake_parse_arguments(ARG "" TIMEOUT "SOURCES;LINK;NEEDS" ${ARGN})
+  cmake_parse_arguments(ARG "" "TIMEOUT;ALONE" "SOURCES;LINK;NEEDS" ${ARGN})
   if(NOT ARG_TIMEOUT)
     set(ARG_TIMEOUT 300)
   endif()
@@ -21,8 +21,12 @@ function(sluarun_test name)
   if(ARG_NEEDS)
     add_dependencies(${name} ${ARG_NEEDS})
   endif()
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-                       PROPERTIES TIMEOUT ${ARG_TIMEOUT} LABELS ${name})
+  set(options DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+              PROPERTIES TIMEOUT ${ARG_TIMEOUT} LABELS ${name})
+  gtest_discover_tests(${name} TEST_FILTER "*-${ARG_ALONE}" ${options})
+  if(ARG_ALONE)
+    gtest_discover_tests(${name} TEST_FILTER ${ARG_ALONE} ${options} RUN_SERIAL ON)
+  endif()
 endfunction()
 
 # sluarun_shell_test(NAME FILE CASE...): each case is a function of that bash file.

@@ -16,7 +16,9 @@ sluarun_test(supervisor_test
     stall_test.cpp
     verdict_test.cpp
   LINK host_test_support fork_messages
-  NEEDS posix_module hanging_files)
+  NEEDS posix_module hanging_files
+  # While so many processes exit, any other on the machine can take seconds to die.
+  ALONE Runs.TwoThousandCallsSleepAtOnce*)
 
 # Loaded into the programs under test.
 foreach(module posix_module hanging_files)

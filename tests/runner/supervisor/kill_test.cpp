@@ -1,7 +1,10 @@
 // However a script misbehaves, it costs one call and leaves nothing behind.
+#include "protocol/text.hpp"
 #include "tests/support/host_test.hpp"
 
 #include <gmock/gmock.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 
 #include <csignal>
 
@@ -121,6 +124,26 @@ TEST_F(Killing, ACrashIsAnsweredWhileAnotherCallsProgramOutlastsItsSigterm) {
     EXPECT_FALSE(stubborn.answered());
     scratch.write("go", "");
     EXPECT_EQ(stubborn.get().ending, cancelled);
+}
+
+TEST_F(Killing, AProgramThatDoesNotEndIsGivenUpAndHoldsUpNoLaterCall) {
+    options.settings.timeout = 3s;
+    options.settings.kill_wait = 0s;
+    open_with("if job.job_id == 1 then os.execute('echo $$ >> notes; exec sleep 100') end "
+              "os.exit(3)");
+    const auto pending = start(make_job(1));
+    ASSERT_TRUE(eventually([&] { return !notes().empty(); }));
+    // As with a hung mount, its parent sees no end: a tracer has to collect that first.
+    const pid_t program = std::stoi(notes().at(0));
+    ASSERT_EQ(::ptrace(PTRACE_SEIZE, program, nullptr, nullptr), 0) << error_text(errno);
+
+    EXPECT_EQ(pending.get().ending, timed_out);
+    EXPECT_TRUE(logged("a process that a script started cannot be killed"));
+    EXPECT_EQ(start(make_job(2)).get().ending, exited);
+
+    int status = 0;
+    ASSERT_EQ(::waitpid(program, &status, 0), program);
+    EXPECT_EQ(status, W_EXITCODE(0, SIGKILL));
 }
 
 class Daemon : public HostTest, public ::testing::WithParamInterface<const char*> {};

@@ -156,8 +156,10 @@ std::string Dispatcher::cause_of_wait(const Pending& call) const {
         return "it waited in the queue";
     if (!obstacle().empty())
         return std::string(obstacle());
-    if (call.stage == Stage::needs_script)
-        return "the script was still being read or tried";
+    if (call.stage == Stage::needs_script) {
+        const auto script = call.order.script();
+        return script ? "the script was still being read or tried" : script.error().message;
+    }
     return children_.problem().empty() ? "no child was ready" : children_.problem();
 }
 

@@ -28,7 +28,7 @@ struct Order {
     /// Once the call has its slot. Calls back when `script` has an answer that is up to date.
     std::function<void(Callback)> await_script = [](const Callback& then) { then(); };
 
-    /// Asked as the call starts.
+    /// Asked as the call starts, and for the cause when it has waited too long.
     std::function<Result<ScriptPointer>()> script;
 
     std::function<void(const Script&)> starting;

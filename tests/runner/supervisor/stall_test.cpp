@@ -96,7 +96,7 @@ TEST_F(Stalls, WithoutAGoodScriptEveryCallIsStillAnswered) {
     open_with("return 0, 1");
     const auto setup = start(make_job(1));
     const auto teardown = complete(make_job(2));
-    EXPECT_THAT(setup.get().message, HasSubstr("the script"));
+    EXPECT_THAT(setup.get().message, HasSubstr("switch.lua hangs"));
     EXPECT_THAT(teardown.get().message, HasSubstr("switch.lua hangs"));
     thaw("switch.lua");
 }

@@ -310,8 +310,14 @@ pid_t Cluster::pid_of(Controller which) const {
                 found = process.pid;
         return found != 0;
     });
-    require(::testing::AssertionResult(exists), "slurmctld is not running");
-    return found;
+    if (exists)
+        return found;
+    std::string seen = formatted("slurmctld's pid file holds '{}', which is no child of {}",
+                                 trimmed(files_.read("run/primary.pid")), ::getpid());
+    for (const Descendant& process : descendants())
+        if (process.name == "slurmctld")
+            seen += formatted("; slurmctld {} is a child of {}", process.pid, process.parent);
+    throw std::runtime_error(seen);
 }
 
 void Cluster::stop_controller(Controller which, int signal) {

@@ -304,7 +304,8 @@ pid_t Cluster::pid_of(Controller which) const {
     // Having detached itself, it is our child. So is its successor, once it has ended.
     pid_t found = 0;
     const bool exists = eventually([&] {
-        const auto pid = parse_number<pid_t>(trimmed(files_.read("run/primary.pid")));
+        // A successor overwrites the file without truncating it, so a longer pid's end may follow.
+        const auto pid = parse_number<pid_t>(first_line(files_.read("run/primary.pid")));
         for (const Descendant& process : descendants())
             if (process.pid == pid && process.parent == ::getpid())
                 found = process.pid;

@@ -1,25 +1,24 @@
 add_library(sluarun_client OBJECT
-  client.cpp
-  exchange.cpp
-  exchange_listening.cpp
-  files.cpp
-  host_log.cpp
+  core/client.cpp
+  core/client_core.cpp
+  core/client_core_listening.cpp
+  core/host_log.cpp
+  core/link.cpp
+  core/pending_requests.cpp
+  core/private_supervisor.cpp
+  core/program_search.cpp
+  core/threads.cpp
   hres/caller.cpp
   hres/context.cpp
   hres/controller.cpp
   hres/node.cpp
-  hres/start.cpp
-  ledger.cpp
-  link.cpp
-  mirror.cpp
-  private_supervisor.cpp
-  program_search.cpp
-  threads.cpp
-  unjournalled_runs.cpp
+  hres/prerun_sequence.cpp
+  switch/run_mirror.cpp
+  switch/step_driver.cpp
 )
-set_source_files_properties(private_supervisor.cpp PROPERTIES
+set_source_files_properties(core/private_supervisor.cpp PROPERTIES
   COMPILE_DEFINITIONS "BOOST_PROCESS_V2_USE_STD_FS;BOOST_PROCESS_USE_STD_FS")
-set_source_files_properties(program_search.cpp PROPERTIES
+set_source_files_properties(core/program_search.cpp PROPERTIES
   COMPILE_DEFINITIONS SLUARUN_INSTALLED_PROGRAMS="${CMAKE_INSTALL_FULL_BINDIR}")
 target_link_libraries(sluarun_client PUBLIC protocol Threads::Threads ${CMAKE_DL_LIBS}
                       ${boost_process})

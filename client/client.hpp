@@ -7,7 +7,9 @@
 #pragma once
 
 #include "client/options.hpp"
-#include "protocol/switch_script.hpp"
+#include "protocol/calls/call.hpp"
+#include "protocol/kinds/switch/contract.hpp"
+#include "protocol/messages/status.hpp"
 
 #include <functional>
 #include <memory>
@@ -46,7 +48,7 @@ using Watcher = std::function<void(const Progress&)>;
 /// Enough of a record for `complete_job` to find that run.
 JobRecord job_naming(std::uint32_t job_id, Sluid sluid);
 
-class Exchange;
+class ClientCore;
 
 class Client {
 public:
@@ -76,6 +78,9 @@ public:
     /// As `complete_job`, but only for a run whose teardown has failed or waits for a retry.
     Ticket retry(const RunSummary& run, CompleteCallback done, Watcher watcher = {});
 
+    /// As `complete_job`, for what was set up outside the life of any run. `job` has its sluid.
+    Ticket tear_down(JobRecord job, Jobinfo jobinfo, CompleteCallback done, Watcher watcher = {});
+
     /// Calls one function, outside the life of any run.
     Ticket call(Call call, CallCallback done, Watcher watcher = {});
 
@@ -103,8 +108,9 @@ public:
     /// Where the supervisor keeps its journal; empty if it has none, or has not been heard from.
     std::filesystem::path state_dir() const;
 
-    /// What `complete_job` would answer now for a job with this id and a network.
-    CompletionMode completion_mode(std::uint32_t job_id) const;
+    /// What `complete_job` would answer now for a job with this id and a network. A host may count
+    /// the job as `in_setup` for longer than the client does.
+    CompletionMode completion_mode(std::uint32_t job_id, bool in_setup = false) const;
 
     // The rest block until they have their answer. They too may be used in a callback.
 
@@ -113,9 +119,8 @@ public:
 
     Outcome call_and_wait(Call call);
 
-    /// Loads the script in a child and asks its questions. `script` is as in Call.
-    Result<Inspection> inspect(std::string script = {}, ScriptKind kind = ScriptKind::switch_script,
-                               Watcher watcher = {});
+    /// Loads the script in a child and asks its questions.
+    Result<Inspection> inspect(InspectionTarget target, Watcher watcher = {});
 
     /// As `script_facts`, once any edit has been judged; or why no version serves.
     Result<ScriptFacts> serving_script();
@@ -134,9 +139,9 @@ public:
     Sluid make_sluid();
 
 private:
-    explicit Client(std::unique_ptr<Exchange> exchange);
+    explicit Client(std::unique_ptr<ClientCore> core);
 
-    std::unique_ptr<Exchange> exchange_;
+    std::unique_ptr<ClientCore> core_;
 };
 
 } // namespace sluarun

@@ -1,8 +1,10 @@
 // What a host tells the client when it opens it.
 #pragma once
 
-#include "protocol/messages.hpp"
-#include "protocol/settings.hpp"
+#include "protocol/calls/invocation.hpp"
+#include "protocol/kinds/switch/reconcile.hpp"
+#include "protocol/kinds/switch/run.hpp"
+#include "protocol/settings/settings.hpp"
 
 #include <functional>
 

@@ -27,10 +27,20 @@ target_compile_features(sluarun_cxx INTERFACE cxx_std_23)
 
 install(TARGETS sluarun_shared sluarun_static sluarun_cxx EXPORT sluarun-targets)
 install(FILES client/c/sluarun.h TYPE INCLUDE)
-install(FILES client/client.hpp client/files.hpp client/options.hpp DESTINATION ${cxx_headers}/client)
-install(DIRECTORY client/hres DESTINATION ${cxx_headers}/client FILES_MATCHING PATTERN *.hpp)
-install(DIRECTORY protocol DESTINATION ${cxx_headers} FILES_MATCHING PATTERN *.hpp)
-
+# What a host includes, and what those include. tests/install checks that it is no more.
+set(public_headers
+  client/client client/options client/hres/controller client/hres/node client/hres/options
+  protocol/base/duration protocol/base/json protocol/base/limits protocol/base/result
+  protocol/base/value protocol/calls/call protocol/calls/contract protocol/calls/invocation
+  protocol/calls/outcome protocol/calls/output protocol/kinds/hres/contract protocol/kinds/hres/prep
+  protocol/kinds/switch/contract protocol/kinds/switch/reconcile protocol/kinds/switch/run
+  protocol/kinds/switch/start_response protocol/messages/status protocol/settings/settings
+  protocol/settings/settings_file protocol/slurm/job_fields protocol/slurm/job_list
+  protocol/slurm/job_record protocol/slurm/sluid)
+foreach(header ${public_headers})
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES ${header}.hpp DESTINATION ${cxx_headers}/${folder})
+endforeach()
 install(EXPORT sluarun-targets NAMESPACE sluarun:: DESTINATION ${cmake_package})
 write_basic_package_version_file(sluarun-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/sluarun-config.cmake ${PROJECT_BINARY_DIR}/sluarun-config-version.cmake

@@ -1,8 +1,8 @@
 // Runs during the build. Writes the names that scripts see, from the runner's own tables, in the
 // forms that Lua's tools read.
 // usage: list_names ANNOTATIONS LUACHECKRC <TEMPLATE
-#include "protocol/job_fields.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
+#include "protocol/slurm/job_fields.hpp"
 #include "runner/lua/globals.hpp"
 
 #include <fstream>

@@ -1,7 +1,7 @@
 // The C API's jobs, jobinfos and sluids.
 #include "client/c/boundary.hpp"
-#include "protocol/json.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/json.hpp"
+#include "protocol/base/text.hpp"
 
 #include <cstdlib>
 #include <cstring>
@@ -15,10 +15,6 @@ template <typename MakeValue>
 int set_field(sluarun_job* job, const char* field, MakeValue value) {
     return guarded({{"job", job}, {"field", field}},
                    [&] { return job->record.set_checked(field, value()); });
-}
-
-Value text_or_null(const char* text) {
-    return text ? Value(text) : Value();
 }
 
 /// With its final NUL, for the host to free.
@@ -40,7 +36,7 @@ void sluarun_job_free(sluarun_job_t* job) {
 }
 
 int sluarun_job_set_text(sluarun_job_t* job, const char* field, const char* value) {
-    return set_field(job, field, [&] { return text_or_null(value); });
+    return set_field(job, field, [&] { return Value(value); });
 }
 
 int sluarun_job_set_integer(sluarun_job_t* job, const char* field, int64_t value) {
@@ -53,13 +49,8 @@ int sluarun_job_set_number(sluarun_job_t* job, const char* field, double value) 
 
 int sluarun_job_set_list(sluarun_job_t* job, const char* field, const char* const* values,
                          size_t count) {
-    return set_field(job, field, [&] {
-        if (!values)
-            return Value();
-        List list(count);
-        std::transform(values, values + count, list.begin(), text_or_null);
-        return Value(std::move(list));
-    });
+    return set_field(job, field,
+                     [&] { return values ? Value(List(values, values + count)) : Value(); });
 }
 
 int sluarun_job_set_sluid(sluarun_job_t* job, sluarun_sluid_t sluid) {

@@ -1,6 +1,6 @@
 // The C API's options and hooks, and opening and closing.
 #include "client/c/boundary.hpp"
-#include "client/files.hpp"
+#include "protocol/settings/settings_file.hpp"
 
 using namespace sluarun;
 using namespace sluarun::c;

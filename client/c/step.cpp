@@ -1,45 +1,32 @@
 // The C API's step functions.
 #include "client/c/boundary.hpp"
-#include "protocol/text.hpp"
+#include "client/switch/step_driver.hpp"
 
 using namespace sluarun;
 using namespace sluarun::c;
 
 struct sluarun_step {
     Client& client;
-    Step identity;
-    Jobinfo jobinfo;
-    ResidentId resident = client.new_resident();
+    ResidentId resident;
+    StepDriver driver;
     Environment environment;
     std::vector<sluarun_variable_t> table; // Points into `environment`.
 };
 
 namespace {
 
-void keep_environment(sluarun_step& step, const Outcome& outcome) {
-    step.table.clear();
-    step.environment = step_environment(outcome);
-    for (const auto& [name, value] : step.environment)
-        step.table.push_back({name.c_str(), value ? value->c_str() : nullptr});
-}
-
-int call(sluarun_step* step, std::string_view function) {
+int call(sluarun_step* step, StepResult (StepDriver::*function)()) {
     int code = SLUARUN_SUCCESS;
-    const int failure = guarded({{"step", step}}, [&]() -> Result<> {
-        if (!step->jobinfo)
-            return {};
-        const Outcome outcome = step->client.call_and_wait(
-            {.invocation = step_invocation(function, step->identity, step->jobinfo),
-             .resident = step->resident,
-             .ends_resident = function == switch_function::step_postfini,
-             .job_id = step->identity.job_id,
-             .sluid = step->identity.sluid});
-        if (function == switch_function::step_init)
-            keep_environment(*step, outcome);
-        code = judge_step(outcome);
-        if (code != slurm_success)
-            return Error{formatted("{}: {}", function, describe(outcome))};
-        return {};
+    const int failure = guarded({{"step", step}}, [&] {
+        const StepResult result = (step->driver.*function)();
+        if (function == &StepDriver::init) {
+            step->table.clear();
+            step->environment = step_environment(result.outcome);
+            for (const auto& [name, value] : step->environment)
+                step->table.push_back({name.c_str(), value ? value->c_str() : nullptr});
+        }
+        code = result.code();
+        return result.verdict();
     });
     return code != SLUARUN_SUCCESS ? code : failure;
 }
@@ -52,18 +39,26 @@ sluarun_step_t* sluarun_step_new(sluarun_client_t* client, uint32_t job_id, slua
         Step identity{job_id, Sluid{sluid}};
         if (partition)
             identity.partition = partition;
-        return new sluarun_step{client->get, std::move(identity), from_c(jobinfo)};
+        // The host says which functions a step gets, by calling them.
+        const ResidentId resident = jobinfo ? client->get.new_resident() : ResidentId::none;
+        return new sluarun_step{client->get,
+                                resident,
+                                {StepKind::normal,
+                                 std::move(identity),
+                                 from_c(jobinfo),
+                                 resident,
+                                 {std::bind_front(&Client::call_and_wait, &client->get)}}};
     });
 }
 
 void sluarun_step_free(sluarun_step_t* step) {
-    if (step && step->jobinfo)
+    if (step && step->resident != ResidentId::none)
         guarded({}, [&] { step->client.end_resident(step->resident); });
     delete step;
 }
 
 int sluarun_step_preinit(sluarun_step_t* step) {
-    return call(step, switch_function::step_preinit);
+    return call(step, &StepDriver::preinit);
 }
 
 int sluarun_step_init(sluarun_step_t* step, const sluarun_variable_t** environment, size_t* count) {
@@ -73,7 +68,7 @@ int sluarun_step_init(sluarun_step_t* step, const sluarun_variable_t** environme
     };
     if (guarded({{"environment", environment}, {"count", count}}, empty_the_table) != 0)
         return SLUARUN_ERROR;
-    const int code = call(step, switch_function::step_init);
+    const int code = call(step, &StepDriver::init);
     if (step) {
         *environment = step->table.data();
         *count = step->table.size();
@@ -82,14 +77,14 @@ int sluarun_step_init(sluarun_step_t* step, const sluarun_variable_t** environme
 }
 
 int sluarun_step_postfini(sluarun_step_t* step) {
-    return call(step, switch_function::step_postfini);
+    return call(step, &StepDriver::postfini);
 }
 
 int sluarun_setup_special_steps(sluarun_client_t* client, bool* wanted) {
     return guarded({{"client", client}, {"wanted", wanted}}, [&]() -> Result<> {
         std::optional<ScriptFacts> facts = client->get.script_facts();
         if (!facts) {
-            auto script = client->get.inspect();
+            auto script = client->get.inspect({ScriptKind::switch_script});
             if (!script)
                 return script.error();
             if (script->outcome.ending != Ending::returned)

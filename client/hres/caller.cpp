@@ -1,12 +1,12 @@
 #include "client/hres/caller.hpp"
 
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 
 namespace sluarun::hres {
 namespace {
 
-struct Game : std::enable_shared_from_this<Game> {
-    Game(Round rules, Turn part, std::function<void(const Round&)> end)
+struct RoundInProgress : std::enable_shared_from_this<RoundInProgress> {
+    RoundInProgress(Round rules, Turn part, std::function<void(const Round&)> end)
         : round(std::move(rules)), turn(std::move(part)), over(std::move(end)) {}
 
     /// A loop, so that turns that answer at once do not pile up on the stack.
@@ -39,23 +39,10 @@ Watcher output_only(const Watcher& watcher) {
     };
 }
 
-/// What keeps a script from being called, given the outcome of its top level.
-std::optional<Outcome> obstacle_in(const Outcome& top_level, const std::string& script) {
-    const auto* globals = top_level.value.as<Dictionary>();
-    if (top_level.ending != Ending::returned)
-        return top_level;
-    ScriptFacts facts;
-    for (const auto& [name, line] : globals ? *globals : Dictionary())
-        facts.functions.push_back({name});
-    if (const std::string missing = missing_functions(facts); !missing.empty())
-        return Outcome::of(Ending::load_failed, formatted("{}: {}", script, missing));
-    return std::nullopt;
-}
-
 } // namespace
 
-void play(Round round, Turn turn, std::function<void(const Round&)> over) {
-    std::make_shared<Game>(std::move(round), std::move(turn), std::move(over))->go_on();
+void run_in_order(Round round, Turn turn, std::function<void(const Round&)> over) {
+    std::make_shared<RoundInProgress>(std::move(round), std::move(turn), std::move(over))->go_on();
 }
 
 Call call_for(const JobRecord& job, Invocation invocation) {
@@ -94,31 +81,7 @@ void Caller::call(const std::string& resource, const Pairs& config, Call call, J
     if (!script)
         return ended(Outcome::of(Ending::load_failed, script.error().message));
     call.script = *script;
-    if (call.resident == ResidentId::none) {
-        call.resident = client_.new_resident();
-        call.ends_resident = true;
-    } else if (name != function::create_context) {
-        client_.call(std::move(call), ended, output_only(watcher));
-        return;
-    }
-    load_and_call(std::move(call), ended, output_only(watcher));
-}
-
-/// In Slurm, no function is called in a script that lacks a required one.
-void Caller::load_and_call(Call call, const CallCallback& done, const Watcher& watcher) {
-    Call load = call;
-    load.invocation = {.kind = ScriptKind::hres_script};
-    load.ends_resident = false;
-    auto loaded = [&client = client_, call = std::move(call), done, watcher](const Outcome& top) {
-        const auto obstacle = obstacle_in(top, call.script);
-        if (!obstacle) {
-            client.call(call, done, watcher);
-            return;
-        }
-        client.end_resident(call.resident);
-        done(*obstacle);
-    };
-    client_.call(std::move(load), std::move(loaded), watcher);
+    client_.call(std::move(call), ended, output_only(watcher));
 }
 
 Verdict Caller::refuse(int code, const std::string& resource, std::string_view why) const {

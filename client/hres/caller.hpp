@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/hres/options.hpp"
-#include "protocol/hres_round.hpp"
+#include "protocol/kinds/hres/round.hpp"
 
 namespace sluarun::hres {
 
@@ -11,7 +11,7 @@ using Judged = std::function<void(const Verdict&, const Outcome&)>;
 /// Does one resource's part of a round. It may answer at once.
 using Turn = std::function<void(std::size_t index, Done done)>;
 
-void play(Round round, Turn turn, std::function<void(const Round&)> over);
+void run_in_order(Round round, Turn turn, std::function<void(const Round&)> over);
 
 Call call_for(const JobRecord& job, Invocation invocation);
 
@@ -34,8 +34,6 @@ public:
     std::uint32_t plugin_id() const { return options_.plugin_id; }
 
 private:
-    void load_and_call(Call call, const CallCallback& done, const Watcher& watcher);
-
     Client& client_;
     Options options_;
 };

@@ -1,6 +1,6 @@
 #include "client/hres/context.hpp"
 
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 
 namespace sluarun::hres {
 
@@ -60,8 +60,7 @@ void Context::serve(Waiting next, const Verdict& creation) {
     next.call.needs_state = has_state_ && !next.is_repeat;
     auto served = [this, self = shared_from_this(), next](const Verdict& verdict,
                                                           const Outcome& outcome) {
-        const bool had_gone =
-            outcome.ending == Ending::not_run && outcome.message == resident_has_gone;
+        const bool had_gone = outcome.why_not_run == NotRun::state_lost;
         has_state_ = has_state_ && !had_gone && !took_the_child(outcome);
         serving_ = false;
         if (had_gone)

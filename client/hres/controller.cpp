@@ -1,7 +1,7 @@
 #include "client/hres/controller.hpp"
 
 #include "client/hres/context.hpp"
-#include "client/hres/start.hpp"
+#include "client/hres/prerun_sequence.hpp"
 
 #include <algorithm>
 
@@ -41,7 +41,7 @@ void Controller::admit() {
         std::unique_lock lock(mutex_);
         if (requests_.empty() || (active_ > 0 && (exclusive_ || requests_.front().exclusive)))
             return;
-        const Request request = std::move(requests_.front());
+        const QueuedRequest request = std::move(requests_.front());
         requests_.pop_front();
         lock.unlock();
 
@@ -80,14 +80,16 @@ void Controller::create(std::vector<Resource> resources,
             next({});
         });
     };
-    play(round, std::move(turn), [this, disabled, done = std::move(done)](const Round& over) {
-        if (!over.result().ok())
-            return destroy([done, failure = over.result()](const Verdict&) { done({failure}); });
-        open_ = true;
-        done({.disabled = *disabled}); // The host disables them before the first maintenance.
-        for (const auto& context : contexts_)
-            context->maintain();
-    });
+    run_in_order(
+        round, std::move(turn), [this, disabled, done = std::move(done)](const Round& over) {
+            if (!over.result().ok())
+                return destroy(
+                    [done, failure = over.result()](const Verdict&) { done({failure}); });
+            open_ = true;
+            done({.disabled = *disabled}); // The host disables them before the first maintenance.
+            for (const auto& context : contexts_)
+                context->maintain();
+        });
 }
 
 void Controller::destroy(Done done) {
@@ -97,7 +99,7 @@ void Controller::destroy(Done done) {
     const auto stopped =
         std::make_shared<std::function<void()>>([contexts, unstopped, done = std::move(done)] {
             if (--*unstopped == 0)
-                play(
+                run_in_order(
                     Round(function::destroy_context, contexts.size()),
                     [contexts](std::size_t index, Done next) {
                         contexts[index]->destroy(std::move(next));
@@ -145,7 +147,7 @@ void Controller::prerun(JobRecord job, std::vector<Prep> preps, Prepared done,
                                            open_ ? "the job's last pre-run has not ended" : closed),
                            pack_preps({})});
 
-        const auto start = starts_[job_id] = std::make_shared<Start>(job);
+        const auto start = starts_[job_id] = std::make_shared<PrerunSequence>(job);
         for (const auto& context : contexts_)
             for (const Prep& prep : preps)
                 if (prep.name == context->resource().name)
@@ -188,13 +190,13 @@ void Controller::undo(std::string_view function, JobRecord job, std::string pack
             return answer(caller_->refuse(code::error, "", preps ? closed : preps.error().message));
 
         const auto undo_all = [this, function, job, answer](std::vector<Prep> owed) {
-            std::vector<Share> shares;
+            std::vector<Allocation> allocations;
             for (Prep& prep : owed)
                 if (auto context = context_of(prep.name))
-                    shares.push_back({std::move(context), std::move(prep)});
+                    allocations.push_back({std::move(context), std::move(prep)});
                 else
                     caller_->log(LogLevel::debug, prep.name, "skipped: it has no context any more");
-            undo_shares(function, job, std::move(shares), answer);
+            undo_allocations(function, job, std::move(allocations), answer);
         };
         // The host's copy is behind while pre-runs deliver.
         const auto start = starts_.find(job.job_id());

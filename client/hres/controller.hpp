@@ -39,7 +39,7 @@ using Prepared = std::function<void(const Preparation&)>;
 
 class Caller;
 class Context;
-class Start;
+class PrerunSequence;
 
 class Controller : public std::enable_shared_from_this<Controller> {
 public:
@@ -72,7 +72,7 @@ private:
     /// Called when the request is over, just before it is answered.
     using Release = std::function<void()>;
 
-    struct Request {
+    struct QueuedRequest {
         bool exclusive;
         std::function<void(Release)> begin;
     };
@@ -93,14 +93,15 @@ private:
     MaintenanceHooks hooks_;
 
     std::mutex mutex_; // Guards `requests_`. All else belongs to the callbacks.
-    std::deque<Request> requests_;
+    std::deque<QueuedRequest> requests_;
     std::size_t active_ = 0;
     bool exclusive_ = false;
 
     Contexts contexts_; // In the order of their definition.
     bool open_ = false;
-    std::map<std::uint32_t, std::shared_ptr<Start>> starts_; // By job id, until their calls end.
-    std::function<void()> stop_;                             // Waits for the async pre-runs.
+    std::map<std::uint32_t, std::shared_ptr<PrerunSequence>>
+        starts_;                 // By job id, until their calls end.
+    std::function<void()> stop_; // Waits for the async pre-runs.
 };
 
 } // namespace sluarun::hres

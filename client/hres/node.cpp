@@ -1,7 +1,7 @@
 #include "client/hres/node.hpp"
 
 #include "client/hres/caller.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 
 namespace sluarun::hres {
 
@@ -53,7 +53,7 @@ void Node::call_each(std::string_view function, JobRecord job, std::string_view 
                      [next](const Verdict& verdict, const Outcome&) { next(verdict); });
     };
     client.after({}, [round, turn = std::move(turn), done = std::move(done)] {
-        play(round, turn, [done](const Round& over) { done(over.result()); });
+        run_in_order(round, turn, [done](const Round& over) { done(over.result()); });
     });
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/client.hpp"
-#include "protocol/hres_script.hpp"
+#include "protocol/kinds/hres/contract.hpp"
 
 namespace sluarun::hres {
 

@@ -3,53 +3,54 @@ find_package(CLI11 2.1 REQUIRED)
 add_subdirectory(harness)
 
 add_executable(sluarun
-  command_line/arguments.cpp
-  command_line/grammar.cpp
-  commands/call.cpp
-  commands/change_runs.cpp
-  commands/check.cpp
-  commands/decode.cpp
-  commands/reconcile.cpp
-  commands/run.cpp
-  commands/serve.cpp
-  commands/status.cpp
-  commands/test.cpp
-  drill/drills.cpp
-  drill/trial.cpp
-  dry_run/rehearsal.cpp
+  admin/change_runs.cpp
+  admin/decode.cpp
+  admin/reconcile.cpp
+  admin/serve.cpp
+  admin/service.cpp
+  admin/slurm_conf.cpp
+  admin/status.cpp
+  arguments/arguments.cpp
+  arguments/job_input.cpp
+  dry_run/check.cpp
+  dry_run/dry_run.cpp
   dry_run/scratch_folder.cpp
-  dry_run/stage.cpp
+  dry_run/setup.cpp
+  grammar.cpp
   hres/request.cpp
-  hres/resource_life.cpp
-  hres/resource_run.cpp
+  hres/resource_driver.cpp
   hres/resources_file.cpp
-  hres/transcript.cpp
-  input/job_input.cpp
+  hres/run.cpp
   input/mock_file.cpp
-  input/replay.cpp
-  input/value_access.cpp
   input/yaml_file.cpp
-  life/life.cpp
-  life/verdict.cpp
+  kinds.cpp
+  lint/call_warnings.cpp
+  lint/source.cpp
+  lint/text_warnings.cpp
+  lint/tokens.cpp
   main.cpp
-  service/service.cpp
-  service/slurm_conf.cpp
-  story/excerpt.cpp
-  story/observations.cpp
-  story/story_json.cpp
-  story/timeline.cpp
-  terminal/console.cpp
-  terminal/interruption.cpp
-  terminal/wording.cpp
-  testing/expectations.cpp
-  testing/junit.cpp
-  testing/test_file.cpp
-  warnings/call_warnings.cpp
-  warnings/source.cpp
-  warnings/text_warnings.cpp
-  warnings/tokens.cpp
+  output/console.cpp
+  output/interruption.cpp
+  output/wording.cpp
+  report/call_recorder.cpp
+  report/excerpt.cpp
+  report/observations.cpp
+  report/report_json.cpp
+  report/timeline.cpp
+  site_tests/expectations.cpp
+  site_tests/junit.cpp
+  site_tests/test.cpp
+  site_tests/test_file.cpp
+  switch/call.cpp
+  switch/conclusion.cpp
+  switch/drill_context.cpp
+  switch/drills.cpp
+  switch/job_driver.cpp
+  switch/replay.cpp
+  switch/run.cpp
+  switch/warnings.cpp
 )
-target_link_libraries(sluarun PRIVATE client harness jobfile lua_side CLI11::CLI11 Yaml static_runtime)
+target_link_libraries(sluarun PRIVATE client harness jobfile protocol_yaml CLI11::CLI11 static_runtime)
 add_dependencies(sluarun sluarun-supervisor sluarun-forkserver)
-set_source_files_properties(command_line/grammar.cpp PROPERTIES
+set_source_files_properties(grammar.cpp PROPERTIES
   COMPILE_DEFINITIONS SLUARUN_VERSION="${PROJECT_VERSION}")

@@ -1,30 +1,19 @@
-#include "protocol/json.hpp"
-#include "protocol/text.hpp"
-#include "runner/cli/command_line/grammar.hpp"
-#include "runner/cli/commands/commands.hpp"
-
-#include <fcntl.h>
-#include <unistd.h>
+#include "protocol/base/json.hpp"
+#include "protocol/posix/io.hpp"
+#include "runner/cli/arguments/commands.hpp"
+#include "runner/cli/grammar.hpp"
 
 #include <algorithm>
 
 namespace sluarun::cli {
 namespace {
 
-/// Otherwise the socket to the supervisor could become standard output.
-void fill_standard_descriptors() {
-    int descriptor = 0;
-    while ((descriptor = ::open("/dev/null", O_RDWR)) >= 0 && descriptor <= STDERR_FILENO) {
-    }
-    ::close(descriptor);
-}
-
-Report give_up(const Error& error) {
+CommandResult give_up(const Error& error) {
     complain(error.message);
     return {ExitStatus::not_carried_out, {{"error", error.message}}};
 }
 
-ExitStatus finish(const Report& report, bool as_json) {
+ExitStatus finish(const CommandResult& report, bool as_json) {
     if (as_json)
         write_output(to_json(report.json) + '\n');
     if (const auto written = output_written(); !written)
@@ -32,7 +21,7 @@ ExitStatus finish(const Report& report, bool as_json) {
     return report.status;
 }
 
-ExitStatus obey(const std::vector<std::string>& words) {
+ExitStatus run_command(const std::vector<std::string>& words) {
     const auto arguments = parse_arguments(words);
     if (!arguments)
         return finish(give_up(arguments.error()), std::ranges::contains(words, "--json"));
@@ -52,9 +41,9 @@ ExitStatus obey(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
     using namespace sluarun::cli;
-    fill_standard_descriptors();
+    sluarun::fill_standard_descriptors();
     try {
-        return static_cast<int>(obey({argv + std::min(argc, 1), argv + argc}));
+        return static_cast<int>(run_command({argv + std::min(argc, 1), argv + argc}));
     } catch (const std::exception& error) {
         complain(error.what());
         return static_cast<int>(ExitStatus::not_carried_out);

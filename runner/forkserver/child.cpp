@@ -1,12 +1,9 @@
 #include "runner/forkserver/child.hpp"
 
-#include "protocol/frame.hpp"
-#include "runner/forkserver/warm_pages.hpp"
-#include "runner/system/nursery.hpp"
+#include "protocol/wire/frame.hpp"
 #include "runner/system/packet.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -60,49 +57,44 @@ bool has_descendants() {
     return reaped == 0;
 }
 
-class Child final : lua::Process {
+class ChildProcess final : lua::Process {
 public:
-    Child(const Configure& configuration, lua::Interpreter& interpreter, bool spare)
-        : configuration_(configuration), interpreter_(interpreter), spare_(spare) {}
+    ChildProcess(const Configure& configuration, lua::Interpreter& interpreter)
+        : configuration_(configuration), interpreter_(interpreter) {}
 
-    [[noreturn]] void live(Ready identity) {
-        nursery::open();
+    [[noreturn]] void run(Ready identity) {
         // A group of its own keeps a script's `kill 0` at home, and marks what it leaves behind.
         require(::setpgid(0, 0) == 0 && ::prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
         ::prctl(PR_SET_NAME, "sluarun-call");
-        if (spare_)
-            warm_pages();
+
         interpreter_.enter_child(*this);
         channel_ = announce(identity);
         restore_defaults(configuration_);
 
-        while (const std::optional<Task> task = next_task())
+        while (const std::optional<CallTask> task = next_task())
             perform(*task);
         ::_exit(has_descendants() ? EXIT_FAILURE : left_nothing_status);
     }
 
 private:
-    std::optional<Task> next_task() {
+    std::optional<CallTask> next_task() {
         std::array<char, 4 * kibibyte> chunk;
         while (true) {
-            const auto frame = frames_.next();
-            require(static_cast<bool>(frame));
-            if (*frame) {
-                auto task = decode<Task>(**frame);
-                require(static_cast<bool>(task));
+            auto task = tasks_.next();
+            require(static_cast<bool>(task));
+            if (*task)
                 return std::move(*task);
-            }
             const ssize_t count =
                 TEMP_FAILURE_RETRY(::read(channel_.get(), chunk.data(), chunk.size()));
             if (count <= 0)
                 return std::nullopt;
-            frames_.feed({chunk.data(), static_cast<std::size_t>(count)});
+            tasks_.feed({chunk.data(), static_cast<std::size_t>(count)});
         }
     }
 
-    void perform(const Task& task) {
+    void perform(const CallTask& task) {
         // Should both daemons be killed at once, nobody else would end a script that hangs.
-        const auto limit = configuration_.timeout + configuration_.kill_wait;
+        const auto limit = task.timeout + configuration_.kill_wait;
         ::alarm(std::chrono::ceil<std::chrono::seconds>(limit).count() + 1);
 
         if (task.script)
@@ -136,9 +128,6 @@ private:
         const bool alone = !has_descendants();
         send(
             Finished{std::move(outcome), alone ? Next::exits_alone : Next::exits_leaving_programs});
-        // Exiting would take a core from the answer, so it waits until that has been passed on.
-        if (pollfd closing{channel_.get(), POLLIN}; alone && spare_)
-            ::poll(&closing, 1, -1);
         ::_exit(alone ? left_nothing_status : EXIT_FAILURE);
     }
 
@@ -163,17 +152,16 @@ private:
 
     const Configure& configuration_;
     lua::Interpreter& interpreter_;
-    bool spare_;
+
     const pid_t pid_ = ::getpid();
     Descriptor channel_;
-    FrameReader frames_{max_task_bytes};
+    Inbox<CallTask> tasks_{decode<CallTask>, max_task_bytes};
 };
 
 } // namespace
 
-void live_as_child(Ready identity, bool spare, const Configure& configuration,
-                   lua::Interpreter& interpreter) {
-    Child(configuration, interpreter, spare).live(identity);
+void run_child(Ready identity, const Configure& configuration, lua::Interpreter& interpreter) {
+    ChildProcess(configuration, interpreter).run(identity);
 }
 
 } // namespace sluarun::forkserver

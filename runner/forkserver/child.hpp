@@ -6,7 +6,7 @@
 
 namespace sluarun::forkserver {
 
-[[noreturn]] void live_as_child(Ready identity, bool spare, const Configure& configuration,
-                                lua::Interpreter& interpreter);
+[[noreturn]] void run_child(Ready identity, const Configure& configuration,
+                            lua::Interpreter& interpreter);
 
 } // namespace sluarun::forkserver

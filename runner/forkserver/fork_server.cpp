@@ -1,6 +1,6 @@
 #include "runner/forkserver/fork_server.hpp"
 
-#include "protocol/overloaded.hpp"
+#include "protocol/base/overloaded.hpp"
 #include "runner/forkserver/child.hpp"
 #include "runner/system/packet.hpp"
 
@@ -77,7 +77,7 @@ void ForkServer::read_orders() {
                        },
                        [&](Spawn given) { spawn(given); },
                        [&](Stop given) { sweeper_.stop(given.child); },
-                       [&](Ping) { tell(Pong{}); },
+                       [&](Probe) { tell(ProbeAnswer{}); },
                    },
                    *order);
     }
@@ -93,24 +93,15 @@ void ForkServer::preload(ScriptId script, const Descriptor& source) {
     script_ = script;
 }
 
-/// After a fork, each page that we write is copied. So the books wait until the last one.
 void ForkServer::spawn(Spawn order) {
-    std::array<pid_t, Spawn::max_count> pids{};
-    for (ChildId index = 0; index < order.count; ++index) {
-        // With one thread there are no locks to take, and each would cost a page fault.
-        const pid_t pid = ::_Fork();
-        if (pid == 0) {
-            ::close(signals_.get());
-            live_as_child({order.first + index, script_}, order.spare, configuration_,
-                          interpreter_);
-        }
-        pids.at(index) = pid;
-        if (pid < 0)
-            tell(SpawnFailed{order.first + index, errno});
+    const pid_t pid = ::_Fork(); // With one thread there are no locks to take.
+    if (pid < 0)
+        return tell(SpawnFailed{order.child, errno});
+    if (pid == 0) {
+        ::close(signals_.get());
+        run_child({order.child, script_}, configuration_, interpreter_);
     }
-    for (ChildId index = 0; index < order.count; ++index)
-        if (pids.at(index) > 0)
-            sweeper_.add(order.first + index, pids.at(index));
+    sweeper_.add(order.child, pid);
 }
 
 void ForkServer::tell(const News& news) const {

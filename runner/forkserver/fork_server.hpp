@@ -1,9 +1,9 @@
 // Forks children from a prepared Lua state when told to, and sweeps up after them.
 #pragma once
 
+#include "protocol/posix/io.hpp"
 #include "runner/forkserver/messages.hpp"
 #include "runner/lua/interpreter.hpp"
-#include "runner/system/io.hpp"
 
 namespace sluarun::forkserver {
 

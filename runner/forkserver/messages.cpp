@@ -1,6 +1,6 @@
 #include "runner/forkserver/messages.hpp"
 
-#include "protocol/wire.hpp"
+#include "protocol/wire/codec.hpp"
 
 namespace sluarun::forkserver {
 
@@ -12,7 +12,7 @@ std::string encode(const News& news) {
     return wire::encode(news).erase(0, frame_header_bytes);
 }
 
-std::string encode(const Task& task) {
+std::string encode(const CallTask& task) {
     return wire::encode(task);
 }
 
@@ -27,7 +27,7 @@ Result<Message> decode(std::string_view payload) {
 
 template Result<Order> decode(std::string_view);
 template Result<News> decode(std::string_view);
-template Result<Task> decode(std::string_view);
+template Result<CallTask> decode(std::string_view);
 template Result<Report> decode(std::string_view);
 
 } // namespace sluarun::forkserver

@@ -1,11 +1,11 @@
 // What the supervisor says to the fork server and its children, and what they answer.
 #pragma once
 
-#include "protocol/invocation.hpp"
-#include "protocol/limits.hpp"
-#include "protocol/outcome.hpp"
-#include "protocol/output.hpp"
-#include "protocol/result.hpp"
+#include "protocol/base/limits.hpp"
+#include "protocol/base/result.hpp"
+#include "protocol/calls/invocation.hpp"
+#include "protocol/calls/outcome.hpp"
+#include "protocol/calls/output.hpp"
 #include "runner/system/sweeper.hpp"
 
 namespace sluarun::forkserver {
@@ -29,19 +29,14 @@ struct Configure {
 struct Preload {
     ScriptId script = 0;
 };
-/// For children with consecutive ids.
 struct Spawn {
-    static constexpr std::size_t max_count = 32;
-
-    ChildId first = 0;
-    std::uint8_t count = 0;
-    bool spare = false; // No call is waiting, so there is time to spend on a quick answer.
+    ChildId child = 0;
 };
 struct Stop {
     ChildId child = 0;
 };
-struct Ping {};
-using Order = std::variant<Configure, Preload, Spawn, Stop, Ping>;
+struct Probe {};
+using Order = std::variant<Configure, Preload, Spawn, Stop, Probe>;
 
 // And back.
 
@@ -54,8 +49,8 @@ struct SpawnFailed {
     ChildId child = 0;
     std::int32_t error_number = 0;
 };
-struct Pong {};
-using News = std::variant<Ready, SpawnFailed, Swept, Pong>;
+struct ProbeAnswer {};
+using News = std::variant<Ready, SpawnFailed, Swept, ProbeAnswer>;
 
 // Frames on a child's channel.
 
@@ -64,11 +59,12 @@ struct ScriptText {
     std::string text;
 };
 
-struct Task {
+struct CallTask {
     Invocation invocation;
     HostContext context;
     std::optional<ScriptText> script; // Unless the child already has it.
     bool last = true;
+    Duration timeout{};
 };
 
 struct LogPiece {
@@ -95,7 +91,7 @@ inline constexpr std::size_t max_task_bytes = max_script_bytes + 2 * max_frame_b
 // Packets need no frame header, so theirs have none.
 std::string encode(const Order& order);
 std::string encode(const News& news);
-std::string encode(const Task& task);
+std::string encode(const CallTask& task);
 std::string encode(const Report& report);
 
 template <typename Message>

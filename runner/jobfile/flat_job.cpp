@@ -1,27 +1,11 @@
 // Fields that an admin writes by their Lua names: in a JSON object, or after --set.
-#include "protocol/json.hpp"
-#include "runner/jobfile/json_job.hpp"
+#include "protocol/base/json.hpp"
+#include "runner/jobfile/formats.hpp"
 #include "runner/jobfile/scanning.hpp"
 #include "runner/jobfile/slurm_record.hpp"
-#include "runner/jobfile/text_value.hpp"
-
-#include <numeric>
 
 namespace sluarun::jobfile {
 namespace {
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-    std::vector<std::size_t> row(to.size() + 1);
-    std::iota(row.begin(), row.end(), 0);
-    for (const char letter : from) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t at = 1; at < row.size(); ++at) {
-            const std::size_t replaced = diagonal + (letter == to[at - 1] ? 0 : 1);
-            diagonal = std::exchange(row[at], std::min({replaced, row[at] + 1, row[at - 1] + 1}));
-        }
-    }
-    return row.back();
-}
 
 Result<const JobField*> field_named(std::string_view name) {
     if (const JobField* field = find_job_field(name))

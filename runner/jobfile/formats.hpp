@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runner/jobfile/job_file.hpp"
+#include "runner/jobfile/json_outline.hpp"
 
 #include <functional>
 
@@ -26,5 +27,16 @@ Result<> visit_scontrol_jobs(std::string_view content, std::size_t start, Purpos
                              const JobVisitor& visit);
 Result<> visit_json_jobs(std::string_view content, std::size_t start, Purpose purpose,
                          const JobVisitor& visit);
+
+// The two kinds of JSON object that describe a job.
+
+/// As scontrol, squeue and slurmrestd write it.
+Result<Job> read_slurm_job(const JsonObject& object, Purpose purpose);
+
+/// Written by hand, with the field names and values that a script sees.
+Result<Job> read_flat_job(const JsonObject& object);
+
+/// A job state given as a number, a name or a list of names.
+Result<Value> job_state_from_json(const Value& json);
 
 } // namespace sluarun::jobfile

@@ -1,13 +1,13 @@
 #include "runner/jobfile/job_file.hpp"
 
-#include "protocol/limits.hpp"
+#include "protocol/base/limits.hpp"
 #include "runner/jobfile/formats.hpp"
 #include "runner/jobfile/scanning.hpp"
 
+#include <span>
+
 namespace sluarun::jobfile {
 namespace {
-
-// So many fit in one request.
 
 bool says_no_jobs(std::string_view text) {
     return trimmed(first_line(text)) == "No jobs in the system";
@@ -27,7 +27,7 @@ Result<Format> visit_jobs(std::string_view content, Purpose purpose, const JobVi
     const std::size_t start = find_line(content, 0, [](std::string_view text) {
         return starts_scontrol_record(text) || starts_json(text);
     });
-    if (purpose == Purpose::listing && contains(content.substr(0, start), " WorkDir="))
+    if (purpose == Purpose::listing && content.substr(0, start).contains(" WorkDir="))
         return Error{"it begins in the middle of a job, so jobs may be missing"};
     if (start == nowhere && find_line(content, 0, says_no_jobs) != nowhere)
         return Format::scontrol;
@@ -44,33 +44,20 @@ Result<Format> visit_jobs(std::string_view content, Purpose purpose, const JobVi
     return is_json ? Format::json : Format::scontrol;
 }
 
-/// Counts a file's jobs, and keeps the first few ids for a message.
-class Census {
-public:
-    void add(std::uint32_t id) {
-        constexpr std::size_t most_shown = 8;
-        if (++count_ <= most_shown)
-            ids_ += formatted("{}{}", count_ > 1 ? ", " : "", id);
-        else if (count_ == most_shown + 1)
-            ids_ += ", ...";
-    }
-
-    std::size_t count() const { return count_; }
-    const std::string& ids() const { return ids_; }
-
-private:
-    std::size_t count_ = 0;
-    std::string ids_;
-};
+std::string first_few(std::span<const std::uint32_t> ids) {
+    constexpr std::size_t most = 8;
+    return formatted("{:n}{}", ids.first(std::min(ids.size(), most)),
+                     ids.size() > most ? ", ..." : "");
+}
 
 } // namespace
 
 Result<Job> read_job(std::string_view content, std::optional<std::uint32_t> job_id) {
-    Census census;
+    std::vector<std::uint32_t> ids;
     std::optional<Result<Job>> found;
     const auto walked = visit_jobs(
         content, Purpose::one_job, [&](std::uint32_t id, const ReadJob& read) -> Result<> {
-            census.add(id);
+            ids.push_back(id);
             if (found && id == job_id)
                 return Error{formatted("it holds job {} more than once", id)};
             if (!found && id == job_id.value_or(id))
@@ -79,11 +66,11 @@ Result<Job> read_job(std::string_view content, std::optional<std::uint32_t> job_
         });
     if (!walked)
         return walked.error();
-    if (census.count() == 0)
+    if (ids.empty())
         return Error{"it holds no jobs"};
     if (!found)
-        return Error{formatted("it holds no job {}, only {}", *job_id, census.ids())};
-    if (census.count() == 1)
+        return Error{formatted("it holds no job {}, only {}", *job_id, first_few(ids))};
+    if (ids.size() == 1)
         return std::move(*found);
 
     // A flawless imitation of a whole record is byte for byte the text of two jobs.
@@ -91,8 +78,8 @@ Result<Job> read_job(std::string_view content, std::optional<std::uint32_t> job_
                                          "further job, which --json rules out";
     const bool may_be_forged = *walked == Format::scontrol;
     if (!job_id)
-        return Error{formatted("it holds {} jobs ({}): pick one with --job-id{}", census.count(),
-                               census.ids(), may_be_forged ? formatted("; {}", caution) : "")};
+        return Error{formatted("it holds {} jobs ({}): pick one with --job-id{}", ids.size(),
+                               first_few(ids), may_be_forged ? formatted("; {}", caution) : "")};
     if (*found && may_be_forged)
         (*found)->notes.emplace_back(caution);
     return std::move(*found);

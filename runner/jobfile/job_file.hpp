@@ -1,8 +1,8 @@
 // Reads the job records that admins have: scontrol's text, Slurm's JSON, or our own flat JSON.
 #pragma once
 
-#include "protocol/job_record.hpp"
-#include "protocol/reconcile.hpp"
+#include "protocol/slurm/job_list.hpp"
+#include "protocol/slurm/job_record.hpp"
 
 namespace sluarun::jobfile {
 

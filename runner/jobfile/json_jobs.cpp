@@ -1,6 +1,6 @@
 // JSON documents: one job, an array of jobs, or an object with that array under "jobs".
-#include "protocol/json.hpp"
-#include "runner/jobfile/json_job.hpp"
+#include "protocol/base/json.hpp"
+#include "runner/jobfile/formats.hpp"
 #include "runner/jobfile/scanning.hpp"
 
 namespace sluarun::jobfile {
@@ -33,7 +33,7 @@ Result<> check_reply(const JsonObject& reply) {
         return Error{formatted("Slurm reported an error in it: {}",
                                in_quotes(said.empty() ? to_json(first) : said))};
     }
-    if (contains(reply.json("warnings"), "No job changes"))
+    if (reply.json("warnings").contains("No job changes"))
         return Error{"slurmrestd left the jobs out, since none changed after update_time"};
     if (!reply.json("jobs").starts_with('['))
         return Error{"it has no array \"jobs\""};

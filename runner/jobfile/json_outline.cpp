@@ -1,7 +1,7 @@
 #include "runner/jobfile/json_outline.hpp"
 
-#include "protocol/json.hpp"
-#include "protocol/limits.hpp"
+#include "protocol/base/json.hpp"
+#include "protocol/base/limits.hpp"
 #include "runner/jobfile/scanning.hpp"
 
 #include <array>

@@ -2,8 +2,8 @@
 // As values, all the jobs of a large cluster would take gigabytes.
 #pragma once
 
-#include "protocol/result.hpp"
-#include "protocol/value.hpp"
+#include "protocol/base/result.hpp"
+#include "protocol/base/value.hpp"
 
 #include <functional>
 

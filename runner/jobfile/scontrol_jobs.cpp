@@ -3,7 +3,6 @@
 #include "runner/jobfile/scanning.hpp"
 #include "runner/jobfile/scontrol_record.hpp"
 #include "runner/jobfile/slurm_record.hpp"
-#include "runner/jobfile/text_value.hpp"
 
 #include <unordered_set>
 
@@ -49,7 +48,7 @@ void respell(ScontrolValues& values) {
     // A pending job may list its sizes: 1,2,4 or 2-8:2.
     std::string& sizes = values["NumNodes"];
     sizes = sizes.substr(0, sizes.find(':'));
-    if (contains(sizes, ","))
+    if (sizes.contains(','))
         sizes = formatted("{}-{}", sizes.substr(0, sizes.find_first_of(",-")),
                           sizes.substr(sizes.find_last_of(",-") + 1));
 }
@@ -123,7 +122,7 @@ Result<> visit_ids(std::string_view text, const JobVisitor& visit) {
 
 /// scontrol ends its output with a newline. A pasted prompt below it need not.
 bool ends_within_record(std::string_view content) {
-    return contains(content.substr(content.rfind('\n') + 1), "=");
+    return content.substr(content.rfind('\n') + 1).contains('=');
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 #include "runner/jobfile/scontrol_record.hpp"
 
-#include "protocol/limits.hpp"
+#include "protocol/base/limits.hpp"
 #include "runner/jobfile/scanning.hpp"
 #include "runner/jobfile/scontrol_keys.hpp"
 
@@ -100,7 +100,7 @@ std::vector<Mark> find_marks(std::string_view text) {
 std::string_view before_unknown_key(std::string_view value) {
     for (std::size_t blank = 0; (blank = value.find(' ', blank)) != nowhere; ++blank) {
         const std::string_view word = first_word(value.substr(blank + 1));
-        if (contains(word, "=") && word.front() >= 'A' && word.front() <= 'Z')
+        if (word.contains('=') && word.front() >= 'A' && word.front() <= 'Z')
             return value.substr(0, blank);
     }
     return value;
@@ -114,7 +114,7 @@ Result<ScontrolRecord> ScontrolRecord::parse(std::string_view text) {
     const std::vector<Mark> marks = find_marks(text);
     if (marks.size() > max_marks)
         return Error{formatted("has more than {} keys", max_marks)};
-    const Order& order = order_for(!contains(text, " BatchFlag=0 "));
+    const Order& order = order_for(!text.contains(" BatchFlag=0 "));
 
     // Forwards: the marks that can be keys, given all that is before them.
     std::vector<bool> reachable(marks.size());

@@ -5,7 +5,7 @@
 // fits that order.
 #pragma once
 
-#include "protocol/result.hpp"
+#include "protocol/base/result.hpp"
 
 #include <map>
 #include <string_view>

@@ -1,8 +1,7 @@
 // A job in Slurm's JSON. Releases differ in how they wrap a value, and seldom in its key.
-#include "protocol/json.hpp"
-#include "runner/jobfile/json_job.hpp"
+#include "protocol/base/json.hpp"
+#include "runner/jobfile/formats.hpp"
 #include "runner/jobfile/scanning.hpp"
-#include "runner/jobfile/slurm_names.hpp"
 #include "runner/jobfile/slurm_record.hpp"
 
 namespace sluarun::jobfile {

@@ -1,6 +1,6 @@
-#include "runner/jobfile/slurm_names.hpp"
-
-#include "protocol/job_record.hpp"
+// The numbers behind the names that Slurm prints, such as RUNNING or JobHeldUser.
+#include "protocol/slurm/job_record.hpp"
+#include "runner/jobfile/slurm_record.hpp"
 #include "runner/jobfile/state_reasons.hpp"
 
 #include <cctype>

@@ -22,4 +22,13 @@ Result<> store(JobRecord& record, const JobField& field, Result<Value> value);
 /// Sets the fields that Slurm does not print, but that follow from the others.
 void add_implied_fields(Job& job);
 
+/// From scontrol's spelling. Null if the text says that the field is unset. A date without a zone
+/// is local time.
+Result<Value> value_from_text(const JobField& field, std::string_view text);
+
+/// What the names stand for together, in any letter case. Names of newer releases are passed
+/// over, but one name at least must be known.
+std::optional<std::int64_t> number_named(FieldForm form,
+                                         const std::vector<std::string_view>& names);
+
 } // namespace sluarun::jobfile

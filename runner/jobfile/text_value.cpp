@@ -1,9 +1,7 @@
-#include "runner/jobfile/text_value.hpp"
-
-#include "protocol/hostlist.hpp"
-#include "protocol/limits.hpp"
+// Reads one value as scontrol spells it.
+#include "protocol/base/limits.hpp"
+#include "protocol/slurm/hostlist.hpp"
 #include "runner/jobfile/scanning.hpp"
-#include "runner/jobfile/slurm_names.hpp"
 #include "runner/jobfile/slurm_record.hpp"
 
 #include <cmath>
@@ -90,11 +88,7 @@ Number mebibytes(std::string_view text) {
     const auto amount = parse_number<double>(text.substr(0, text.size() - (unit != nowhere)));
     if (!amount || std::isnan(*amount) || *amount < 0 || *amount > infinite)
         return std::nullopt;
-    // Rounded without libm, which would slow every start of the program.
-    const auto scale = static_cast<double>(1ULL << (unit == nowhere ? 0 : 10 * unit));
-    const double exact = *amount * scale;
-    const auto whole = static_cast<std::int64_t>(exact);
-    return whole + (exact - static_cast<double>(whole) >= 0.5 ? 1 : 0);
+    return std::llround(std::ldexp(*amount, unit == nowhere ? 0 : 10 * static_cast<int>(unit)));
 }
 
 Number niceness(std::string_view text) {

@@ -5,24 +5,21 @@ add_library(lua_side STATIC
   failure.cpp
   from_lua.cpp
   harness.cpp
-  hres_kind.cpp
+  hres/results.cpp
   interpreter.cpp
-  kind.cpp
+  kinds.cpp
   logging.cpp
   machine.cpp
   os_exit.cpp
   protect.cpp
   proxies.cpp
+  sluarun_table.cpp
   slurm_constants.cpp
   slurm_table.cpp
-  sluarun_table.cpp
-  switch_kind.cpp
+  switch/results.cpp
   to_lua.cpp
-  yaml_reader.cpp
-  yaml_scalar.cpp
-  yaml_writer.cpp
 )
-target_link_libraries(lua_side PUBLIC protocol PRIVATE system Lua Yaml)
+target_link_libraries(lua_side PUBLIC protocol PRIVATE Lua protocol_yaml)
 
 # C modules such as cjson do not link Lua: they look for it in the program that loads them.
 target_link_options(lua_side INTERFACE

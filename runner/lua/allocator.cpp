@@ -1,8 +1,8 @@
 #include "runner/lua/allocator.hpp"
 
-#include "protocol/limits.hpp"
-#include "runner/system/nursery.hpp"
+#include "protocol/base/limits.hpp"
 
+#include <cstdlib>
 #include <lua.hpp>
 
 namespace sluarun::lua {
@@ -18,13 +18,13 @@ void Allocator::adopt(lua_State* state) {
 
 void* Allocator::resize(void* block, std::size_t old_size, std::size_t new_size) {
     if (new_size == 0) {
-        nursery::release(block);
+        std::free(block);
         used_ -= old_size;
         return nullptr;
     }
     const bool fits =
         new_size <= old_size || (used_ <= limit_ && new_size - old_size <= limit_ - used_);
-    void* resized = fits ? nursery::resize(block, old_size, new_size) : nullptr;
+    void* resized = fits ? std::realloc(block, new_size) : nullptr;
     if (resized)
         used_ = used_ - old_size + new_size;
     else

@@ -89,7 +89,7 @@ Outcome list_definitions(lua_State* state, int script) {
 
 std::vector<std::string> defined_functions(lua_State* state, ScriptKind kind) {
     const int top = lua_gettop(state);
-    const auto functions = functions_of(kind);
+    const auto functions = contract_of(kind).functions;
     const bool looked = protect(state, [=] {
         lua_pushglobaltable(state);
         luaL_checkstack(state, static_cast<int>(functions.size()) + 2, nullptr);
@@ -102,7 +102,8 @@ std::vector<std::string> defined_functions(lua_State* state, ScriptKind kind) {
     });
     std::vector<std::string> defined;
     for (int index = top + 2; const ScriptFunction& function : functions)
-        if (looked && lua_toboolean(state, index++))
+        if (looked && lua_toboolean(state, index++) &&
+            function.role != ScriptFunction::Role::extension)
             defined.emplace_back(function.name);
     lua_settop(state, top);
     return defined;

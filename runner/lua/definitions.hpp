@@ -1,8 +1,8 @@
 // Finds the global functions that a script defined.
 #pragma once
 
-#include "protocol/outcome.hpp"
-#include "protocol/script_kind.hpp"
+#include "protocol/calls/contract.hpp"
+#include "protocol/calls/outcome.hpp"
 
 #include <lua.hpp>
 

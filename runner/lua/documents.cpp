@@ -1,17 +1,17 @@
 // slurm.to_json, from_json, to_yaml and from_yaml.
-#include "protocol/json.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/json.hpp"
+#include "protocol/base/text.hpp"
+#include "protocol/yaml/yaml.hpp"
 #include "runner/lua/from_lua.hpp"
 #include "runner/lua/globals.hpp"
 #include "runner/lua/protect.hpp"
-#include "runner/lua/yaml.hpp"
 
 #include <algorithm>
 
 namespace sluarun::lua {
 namespace {
 
-struct Format {
+struct DocumentFormat {
     std::string_view mime_type;
     bool only_finite;
     std::string (*write)(const Value&);
@@ -22,10 +22,11 @@ std::string to_indented_json(const Value& value) {
     return to_json(value, JsonLayout::indented);
 }
 
-constexpr Format json{"application/json", true, to_indented_json, parse_json};
-constexpr Format yaml{"application/x-yaml", false, to_yaml, parse_yaml};
+constexpr DocumentFormat json{"application/json", true, to_indented_json, parse_json};
+constexpr DocumentFormat yaml{"application/x-yaml", false, to_yaml,
+                              [](std::string_view text) { return parse_yaml(text); }};
 
-template <const Format& format>
+template <const DocumentFormat& format>
 Result<Value> write_document(lua_State* state) {
     if (lua_gettop(state) == 0)
         lua_pushnil(state);
@@ -47,7 +48,7 @@ std::size_t estimated_bytes(std::string_view text) {
     return text.size() + document_entry_bytes * std::ranges::count_if(text, starts_entry);
 }
 
-Result<Value> parse_last_argument(lua_State* state, const Format& format) {
+Result<Value> parse_last_argument(lua_State* state, const DocumentFormat& format) {
     const auto text = lua_gettop(state) > 0 ? read_text(state, -1) : std::nullopt;
     if (!text)
         return Error{"the argument is not a string"};
@@ -57,7 +58,7 @@ Result<Value> parse_last_argument(lua_State* state, const Format& format) {
     return format.parse(*text);
 }
 
-template <const Format& format>
+template <const DocumentFormat& format>
 Result<Value> parse_document(lua_State* state) {
     auto value = parse_last_argument(state, format);
     if (!value)

@@ -1,6 +1,6 @@
 #include "runner/lua/failure.hpp"
 
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 #include "runner/lua/from_lua.hpp"
 #include "runner/lua/machine.hpp"
 #include "runner/lua/to_lua.hpp"

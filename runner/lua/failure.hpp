@@ -1,8 +1,8 @@
 // Turns a Lua error into a message that says where it happened.
 #pragma once
 
-#include "protocol/limits.hpp"
-#include "protocol/outcome.hpp"
+#include "protocol/base/limits.hpp"
+#include "protocol/calls/outcome.hpp"
 
 #include <lua.hpp>
 

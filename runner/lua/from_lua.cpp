@@ -1,12 +1,9 @@
 #include "runner/lua/from_lua.hpp"
 
-#include "protocol/text.hpp"
-
-#include <endian.h>
+#include "protocol/base/text.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
 
 namespace sluarun::lua {
 namespace {
@@ -16,32 +13,9 @@ constexpr char protection_field[] = "__metatable";
 
 constexpr auto key_of = &Dictionary::value_type::first;
 
-/// Sorts the keys apart from their entries, which are many times as dear to move.
-Dictionary sorted(Dictionary entries) {
-    struct Place {
-        std::uint64_t first_bytes = 0; // Decide most comparisons.
-        Dictionary::value_type* entry = nullptr;
-    };
-    std::vector<Place> places;
-    places.reserve(entries.size());
-    for (auto& entry : entries) {
-        std::uint64_t bytes = 0;
-        entry.first.copy(reinterpret_cast<char*>(&bytes), sizeof bytes);
-        places.push_back({be64toh(bytes), &entry});
-    }
-    std::ranges::sort(places, {}, [](const Place& place) {
-        return std::tie(place.first_bytes, place.entry->first);
-    });
-    Dictionary ordered;
-    ordered.reserve(entries.size());
-    for (const Place& place : places)
-        ordered.push_back(std::move(*place.entry));
-    return ordered;
-}
-
-class Reader {
+class TableReader {
 public:
-    Reader(lua_State* state, const ReadLimits& limits) : state_(state), limits_(limits) {}
+    TableReader(lua_State* state, const ReadLimits& limits) : state_(state), limits_(limits) {}
 
     Result<Value> run(int index, std::string_view name) {
         // A key and a value for each level, and what `is_protected` pushes.
@@ -155,7 +129,7 @@ private:
             if (!read(entry))
                 return failed_at(numbered ? formatted("[{}]", key) : step_to(key));
         }
-        dictionary = sorted(std::move(dictionary));
+        std::ranges::sort(dictionary, {}, key_of);
         const auto twin = std::ranges::adjacent_find(dictionary, {}, key_of);
         if (twin != dictionary.end())
             return refuse(formatted("has both [{0}] and [\"{0}\"] as keys", twin->first));
@@ -208,7 +182,7 @@ void prepare_reading(lua_State* state) {
 
 Result<Value> read_value(lua_State* state, int index, std::string_view name,
                          const ReadLimits& limits) {
-    return Reader(state, limits).run(index, name);
+    return TableReader(state, limits).run(index, name);
 }
 
 std::optional<std::string_view> read_string(lua_State* state, int index) {

@@ -1,9 +1,9 @@
 // Lua data as Values. The readers never raise, run no script code and leave the stack as it was.
 #pragma once
 
-#include "protocol/limits.hpp"
-#include "protocol/result.hpp"
-#include "protocol/value.hpp"
+#include "protocol/base/limits.hpp"
+#include "protocol/base/result.hpp"
+#include "protocol/base/value.hpp"
 
 #include <lua.hpp>
 

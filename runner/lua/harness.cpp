@@ -1,9 +1,9 @@
 #include "runner/lua/harness.hpp"
 
-#include "protocol/job_fields.hpp"
-#include "protocol/json.hpp"
-#include "protocol/pattern.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/json.hpp"
+#include "protocol/base/pattern.hpp"
+#include "protocol/base/text.hpp"
+#include "protocol/slurm/job_fields.hpp"
 #include "runner/lua/from_lua.hpp"
 #include "runner/lua/machine.hpp"
 #include "runner/lua/protect.hpp"

@@ -4,7 +4,7 @@
 // hooks. runner/cli/harness/main.lua declares both.
 #pragma once
 
-#include "protocol/invocation.hpp"
+#include "protocol/calls/invocation.hpp"
 
 #include <lua.hpp>
 

@@ -1,6 +1,6 @@
 #include "runner/lua/interpreter.hpp"
 
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 #include "runner/lua/definitions.hpp"
 #include "runner/lua/failure.hpp"
 #include "runner/lua/from_lua.hpp"
@@ -51,6 +51,17 @@ std::string_view cluster_name(const Invocation& invocation, const HostContext& c
     return {};
 }
 
+/// Slurm calls nothing in a script that lacks a required function.
+std::optional<Outcome> check_required(lua_State* state, ScriptKind kind, std::string_view path) {
+    ScriptFacts facts;
+    for (std::string& name : defined_functions(state, kind))
+        facts.functions.push_back({std::move(name)});
+    const std::string missing = contract_of(kind).missing_from(facts);
+    if (missing.empty())
+        return std::nullopt;
+    return Outcome::of(Ending::load_failed, formatted("{}: {}", path, missing));
+}
+
 // These three may raise.
 
 void finish_slurm_table(lua_State* state, const Invocation& invocation,
@@ -61,7 +72,7 @@ void finish_slurm_table(lua_State* state, const Invocation& invocation,
     else
         lua_pushnil(state);
     lua_setfield(state, -2, "CLUSTER_NAME");
-    kind_of(invocation.kind).adjust_slurm_table(state);
+    hooks_of(invocation.kind).adjust_slurm_table(state);
     lua_pop(state, 1);
 }
 
@@ -162,6 +173,8 @@ std::optional<Outcome> Interpreter::State::load(const Invocation& invocation,
     if (Process* process = machine.process())
         process->end_if_fork(load_failure.value_or(Outcome()));
     lua_settop(state, top_level);
+    if (!load_failure && !invocation.function.empty())
+        load_failure = check_required(state, invocation.kind, path);
     if (context.harness && !load_failure)
         tell_harness(state, "loaded");
     return load_failure;
@@ -232,7 +245,7 @@ Outcome Interpreter::call(const Invocation& invocation, const HostContext& conte
     auto defined = failure ? std::vector<std::string>() : defined_functions(state, invocation.kind);
     Outcome outcome =
         failure ? std::move(*failure) : call_function(invocation, finished, harnessed);
-    kind_of(invocation.kind).read_results(finished, outcome);
+    hooks_of(invocation.kind).read_results(finished, outcome);
     outcome.defined = std::move(defined);
     if (harnessed && finished.arguments != 0)
         tell_harness(state, finished.results != 0 ? "returned" : "raised", finished.results,

@@ -1,9 +1,9 @@
 // The Lua state in which a script runs. The fork server prepares one; each child inherits it.
 #pragma once
 
-#include "protocol/invocation.hpp"
-#include "protocol/outcome.hpp"
-#include "protocol/output.hpp"
+#include "protocol/calls/invocation.hpp"
+#include "protocol/calls/outcome.hpp"
+#include "protocol/calls/output.hpp"
 
 #include <memory>
 

@@ -1,8 +1,8 @@
-// What sets one kind of script apart inside Lua. A new kind is one more row in kind.cpp.
+// What sets one kind of script apart inside Lua.
 #pragma once
 
-#include "protocol/invocation.hpp"
-#include "protocol/outcome.hpp"
+#include "protocol/calls/invocation.hpp"
+#include "protocol/calls/outcome.hpp"
 
 #include <lua.hpp>
 
@@ -18,17 +18,15 @@ struct FinishedCall {
 
 inline constexpr int results_kept = 2;
 
-struct Kind {
+struct KindHooks {
     /// Changes the `slurm` table, on top of the stack, before the top level runs. May raise.
-    void (*adjust_slurm_table)(lua_State* state);
+    void (*adjust_slurm_table)(lua_State* state) = [](lua_State*) {};
 
     /// Completes an outcome of any ending, whose `code` and `truthy` are set. Never raises.
-    void (*read_results)(const FinishedCall& call, Outcome& outcome);
+    void (*read_results)(const FinishedCall& call, Outcome& outcome) = [](const auto&, auto&) {};
 };
 
-const Kind& kind_of(ScriptKind kind);
-
-extern const Kind switch_kind;
-extern const Kind hres_kind;
+/// Defined in kinds.cpp.
+const KindHooks& hooks_of(ScriptKind kind);
 
 } // namespace sluarun::lua

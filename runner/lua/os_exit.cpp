@@ -1,4 +1,4 @@
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 #include "runner/lua/globals.hpp"
 #include "runner/lua/machine.hpp"
 

@@ -5,8 +5,8 @@
 // which rules out all that allocate, and reaches the rest through `protect`.
 #pragma once
 
-#include "protocol/result.hpp"
-#include "protocol/value.hpp"
+#include "protocol/base/result.hpp"
+#include "protocol/base/value.hpp"
 
 #include <lua.hpp>
 

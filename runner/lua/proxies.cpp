@@ -1,6 +1,6 @@
 #include "runner/lua/proxies.hpp"
 
-#include "protocol/overloaded.hpp"
+#include "protocol/base/overloaded.hpp"
 #include "runner/lua/to_lua.hpp"
 
 namespace sluarun::lua {

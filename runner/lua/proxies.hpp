@@ -1,7 +1,7 @@
 // A function's arguments. As in Slurm, `job` and `step` are empty tables that answer lookups.
 #pragma once
 
-#include "protocol/invocation.hpp"
+#include "protocol/calls/invocation.hpp"
 
 #include <lua.hpp>
 

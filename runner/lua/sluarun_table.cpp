@@ -1,5 +1,5 @@
-#include "protocol/hostlist.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
+#include "protocol/slurm/hostlist.hpp"
 #include "runner/lua/from_lua.hpp"
 #include "runner/lua/globals.hpp"
 #include "runner/lua/protect.hpp"
@@ -21,7 +21,7 @@ Result<Value> hostlist(lua_State* state) {
 } // namespace
 
 void push_sluarun_table(lua_State* state) {
-    lua_createtable(state, 0, 3); // With room for `attempt` and `dry_run`, which a call sets.
+    lua_newtable(state);
     lua_pushcfunction(state, native<hostlist>);
     lua_setfield(state, -2, "hostlist");
 }

@@ -1,6 +1,7 @@
-#include "protocol/job_fields.hpp"
-#include "protocol/switch_script.hpp"
+#include "protocol/slurm/job_fields.hpp"
 #include "runner/lua/globals.hpp"
+
+#include <cerrno>
 
 namespace sluarun::lua {
 namespace {
@@ -15,7 +16,7 @@ constexpr Constant constants[] = {
     {"SUCCESS", 0},
     {"ERROR", -1},
     {"FAILURE", -1},
-    {"EAGAIN", slurm_eagain},
+    {"EAGAIN", EAGAIN},
     {"NO_VAL8", 254},
     {"NO_VAL16", no_val16},
     {"NO_VAL", no_val},
@@ -57,6 +58,7 @@ constexpr Constant constants[] = {
     {"GRES_ENFORCE_LINKS", 0x1p52},
     {"GRES_IGNORE_LINKS", 0x1p53},
 #include "runner/lua/error_codes.inc"
+
 };
 
 } // namespace

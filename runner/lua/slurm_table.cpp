@@ -1,4 +1,4 @@
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 #include "runner/lua/globals.hpp"
 
 #include <algorithm>
@@ -63,8 +63,7 @@ void push_slurm_table(lua_State* state) {
     add_logging(state);
     add_documents(state);
     add_slurm_constants(state);
-    // A call sets it. Adding the key then would write to several pages that the child shares.
-    lua_pushliteral(state, "");
+    lua_pushliteral(state, ""); // Until a call sets it.
     lua_setfield(state, -2, "CLUSTER_NAME");
 }
 

@@ -1,6 +1,6 @@
 #include "runner/lua/to_lua.hpp"
 
-#include "protocol/overloaded.hpp"
+#include "protocol/base/overloaded.hpp"
 
 namespace sluarun::lua {
 namespace {

@@ -1,7 +1,7 @@
 // Values as Lua data. Everything here may raise.
 #pragma once
 
-#include "protocol/value.hpp"
+#include "protocol/base/value.hpp"
 
 #include <lua.hpp>
 

@@ -1,47 +1,49 @@
-# All that decides. It reaches the system only through loop.hpp, worker.hpp, script_file.hpp,
+# All that decides. It reaches the system only through io/loop.hpp, io/worker.hpp, script_file.hpp,
 # child_supply.hpp and journal_store.hpp, for which the model test links a simulation.
 add_library(supervisor_logic OBJECT
   calls/call_statistics.cpp
   calls/dispatcher.cpp
-  calls/inspector.cpp
-  calls/script_source.cpp
-  journal/journal.cpp
   log/log.cpp
   log/log_writer.cpp
   log/record_cutter.cpp
-  reconcile/orphan_book.cpp
-  reconcile/reconciler.cpp
-  runs/node_gate.cpp
-  runs/run_desk.cpp
-  runs/run_driver.cpp
-  runs/run_life.cpp
-  runs/run_log.cpp
-  runs/site_script.cpp
-  runs/stored_run.cpp
+  scripts/inspector.cpp
+  scripts/script_source.cpp
+  switch/journal/journal.cpp
+  switch/journal/stored_run.cpp
+  switch/reconcile/orphan_detector.cpp
+  
+  switch/runs/run_life.cpp
+  switch/runs/run_log.cpp
+  switch/runs/run_requests.cpp
+  switch/runs/run_table.cpp
+  switch/runs/site_script.cpp
+  switch/runs/teardowns_by_node.cpp
 )
 target_link_libraries(supervisor_logic PUBLIC fork_messages Threads::Threads)
 
 add_library(supervisor STATIC
-  calls/child.cpp
-  calls/child_pool.cpp
-  calls/fork_server_link.cpp
-  calls/output_source.cpp
-  calls/script_file.cpp
+  children/child_link.cpp
+  children/child_pool.cpp
+  children/fork_server_link.cpp
+  children/output_source.cpp
   hosts/connection.cpp
   hosts/hosts.cpp
-  hosts/listener.cpp
+  hosts/listening_socket.cpp
   hosts/session.cpp
-  journal/carry_over.cpp
-  journal/commit_count.cpp
-  journal/journal_copy.cpp
-  journal/journal_file.cpp
-  journal/ownership.cpp
-  journal/state_folder.cpp
-  loop.cpp
-  premises.cpp
-  replay/failure_archive.cpp
+  io/loop.cpp
+  io/worker.cpp
+  scripts/script_file.cpp
+  startup_resources.cpp
   supervisor.cpp
-  worker.cpp
+  switch/journal/carry_over.cpp
+  switch/journal/commit_count.cpp
+  switch/journal/journal_copy.cpp
+  switch/journal/journal_file.cpp
+  switch/journal/ownership.cpp
+  switch/journal/scratch_journal.cpp
+  switch/journal/state_folder.cpp
+  switch/reconcile/reconciler.cpp
+  switch/replay/failure_archive.cpp
 )
 target_link_libraries(supervisor PUBLIC supervisor_logic Sqlite)
 

@@ -1,10 +1,8 @@
 // sluarun-supervisor [--private [OPTION]...] [--SETTING=VALUE]...
 // Started by the client library or by `sluarun serve`.
-#include "protocol/exception_text.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/exception_text.hpp"
 #include "runner/supervisor/supervisor.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -16,39 +14,10 @@
 namespace sluarun {
 namespace {
 
-Result<> read_arguments(std::span<char*> arguments, Startup& startup) {
-    for (const std::string_view argument : arguments) {
-        const std::size_t equals = argument.find('=');
-        if (argument == "--private")
-            startup.is_private = true;
-        else if (argument == "--log-to-host")
-            startup.host_takes_log = true;
-        else if (argument == "--detach")
-            startup.detach = true;
-        else if (argument == "--shared")
-            startup.shares_state_dir = true;
-        else if (argument == "--take-over")
-            startup.takes_over = true;
-        else if (argument.starts_with("--last-good-script="))
-            startup.last_good_script = argument.substr(equals + 1);
-        else if (!argument.starts_with("--") || equals == std::string_view::npos)
-            return Error{
-                formatted("unknown argument {}; use `sluarun serve`", in_quotes(argument))};
-        else if (auto applied = apply_setting(startup.settings, argument.substr(2, equals - 2),
-                                              argument.substr(equals + 1));
-                 !applied)
-            return applied;
-    }
-    return {};
-}
-
 /// Whatever the host had open, blocked or ignored is none of ours, nor of its scripts.
 void shed_inheritance() {
     ::closefrom(STDERR_FILENO + 1);
-    for (Descriptor filler;
-         (filler = Descriptor(::open("/dev/null", O_RDWR))) && filler.get() <= STDERR_FILENO;)
-        filler.release();
-
+    fill_standard_descriptors();
     std::signal(SIGCHLD, SIG_DFL);
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
@@ -83,19 +52,15 @@ int supervise(std::span<char*> arguments) {
     shed_inheritance();
     Startup startup;
     if (const auto read = read_arguments(arguments, startup); !read)
-        return refuse(startup, {read.error().message});
+        return refuse(startup, read.error());
     if (startup.detach && ::daemon(1, 1) != 0)
         return refuse(startup, {system_error("detach the supervisor").message, true});
 
-    auto premises = acquire_premises(startup);
-    if (const auto* refusal = std::get_if<reply::Refused>(&premises))
-        return refuse(startup, *refusal);
-    Descriptor host;
-    if (startup.is_private) {
-        host = Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-        ::dup2(STDOUT_FILENO, STDIN_FILENO);
-    }
-    Supervisor(startup, std::get<Premises>(std::move(premises)), std::move(host)).serve();
+    auto resources = acquire_resources(startup);
+    if (!resources)
+        return refuse(startup, resources.error());
+    Descriptor host = startup.is_private ? take_standard(STDIN_FILENO) : Descriptor();
+    Supervisor(startup, *std::move(resources), std::move(host)).serve();
     if (startup.is_private && !startup.detach)
         outlast_new_program_of(parent);
     return 0;

@@ -1,7 +1,7 @@
 #include "runner/supervisor/supervisor.hpp"
 
-#include "protocol/overloaded.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/overloaded.hpp"
+#include "protocol/base/text.hpp"
 
 #include <unistd.h>
 
@@ -19,33 +19,45 @@ bool begins_something(const Request::Body& body) {
            std::holds_alternative<request::Reconcile>(body);
 }
 
+Result<> check_request(const Request::Body& body) {
+    const auto* call = std::get_if<Call>(&body);
+    const auto* target = std::get_if<InspectionTarget>(&body);
+    if ((call && call->invocation.kind == ScriptKind::none) ||
+        (target && target->kind == ScriptKind::none))
+        return Error{"the request names no kind of script"};
+    Settings checked;
+    if (call && call->timeout)
+        return apply_setting(checked, "timeout", decimal(to_seconds(*call->timeout)));
+    return {};
+}
+
 } // namespace
 
-Supervisor::Supervisor(const Startup& startup, Premises premises, Descriptor host)
+Supervisor::Supervisor(const Startup& startup, StartupResources resources, Descriptor host)
     : settings_(startup.settings),
-      log_(loop_, settings_, std::move(premises.log_writer),
-           startup.is_private && settings_.log_file.empty() ? Log::Reader::host
-                                                            : Log::Reader::person),
-      state_folder_(std::move(premises.state_folder)),
-      journal_(loop_, log_, std::move(premises.journal)),
-      children_(loop_, settings_, log_, std::move(premises.fork_server)),
+      log_(loop_, settings_, std::move(resources.log_file),
+           startup.is_private && settings_.log_file.empty() ? Log::Destination::host
+                                                            : Log::Destination::person),
+      state_folder_(std::move(resources.state_folder)),
+      journal_(loop_, log_, std::move(resources.journal)),
+      children_(loop_, settings_, log_, std::move(resources.fork_server)),
       dispatcher_(loop_, settings_, log_, children_),
-      script_(loop_, settings_, dispatcher_, log_, journal_, premises.kept.scripts),
-      driver_(loop_, settings_, log_, journal_, dispatcher_, script_),
-      desk_(settings_, log_, journal_, driver_),
+      script_(loop_, settings_, dispatcher_, log_, journal_, resources.kept.scripts),
+      runs_(loop_, settings_, log_, journal_, dispatcher_, script_),
+      requests_(settings_, log_, journal_, runs_),
       hosts_(loop_, settings_, log_,
              {std::bind_front(&Supervisor::route, this), std::bind_front(&Supervisor::left, this)}),
-      reconciler_(loop_, settings_, log_, script_, driver_, desk_, hosts_),
+      reconciler_(loop_, settings_, log_, script_, runs_, requests_, hosts_),
       carry_over_(loop_, log_, journal_, settings_.state_dir,
-                  std::bind_front(&RunDesk::take_on, &desk_)),
-      unrecovered_(std::move(premises.kept.runs)), timer_(loop_) {
+                  std::bind_front(&RunRequests::take_on, &requests_)),
+      unrecovered_(std::move(resources.kept.runs)), timer_(loop_) {
     if (!startup.last_good_script.empty())
         script_.keep_in(startup.last_good_script);
     if (startup.shares_state_dir && state_folder_)
         ownership_.emplace(loop_, state_folder_, [this] { dispatcher_.advance(); });
     dispatcher_.obstacle = [this] { return obstacle(); };
     dispatcher_.on_ended = std::bind_front(&FailureArchive::keep_if_failed, &failures_);
-    driver_.on_change = std::bind_front(&Hosts::broadcast, &hosts_);
+    runs_.on_change = std::bind_front(&Hosts::broadcast, &hosts_);
     script_.on_change = [this](const ScriptPointer& script) {
         children_.link().preload(script);
         hosts_.broadcast(script->facts);
@@ -54,18 +66,18 @@ Supervisor::Supervisor(const Startup& startup, Premises premises, Descriptor hos
     loop_.on_signal(SIGINT, [this] { stop(); });
     loop_.on_signal(SIGHUP, [this] { log_.reopen(); });
 
-    if (!premises.listening)
-        log_.note(LogLevel::error, premises.listening.error().message +
+    if (!resources.listening)
+        log_.note(LogLevel::error, resources.listening.error().message +
                                        "; admin commands cannot reach this supervisor");
-    else if (*premises.listening)
-        listener_.emplace(loop_, log_, listening_socket(settings_), std::move(*premises.listening),
+    else if (*resources.listening)
+        listener_.emplace(loop_, log_, listening_socket(settings_), std::move(*resources.listening),
                           [this](Descriptor client) { hosts_.admit(std::move(client)); });
     if (host)
         host_ = hosts_.admit(std::move(host));
 }
 
 void Supervisor::serve() {
-    if (journal_.durable())
+    if (journal_.is_on_disk())
         log_.note(LogLevel::info, formatted("serving {}; open runs in the journal: {}",
                                             settings_.script.string(), unrecovered_.size()));
     open_when_unlocked();
@@ -84,8 +96,7 @@ void Supervisor::begin() {
             hosts_.broadcast(script_.facts());
         });
     for (StoredRun& run : std::exchange(unrecovered_, {}))
-        if (!driver_.job_of(run.summary.sluid))
-            desk_.recover(std::move(run));
+        requests_.recover(std::move(run));
 }
 
 /// A teardown must not overlap what is left of its own setup under the last supervisor.
@@ -152,27 +163,28 @@ void Supervisor::route(Session& session, Request request) {
     if (auto* hello = std::get_if<request::Hello>(&request.body);
         hello && session.id == host_ && !begun_)
         dispatcher_.set_context(hello->context);
-    if (!std::holds_alternative<request::Adopt>(request.body))
-        begin();
+    begin();
 
     if (begins_something(request.body) && session.has_hung_up())
         return;
+    if (const auto checked = check_request(request.body); !checked)
+        return session.send(checked.error(), request.id);
     const auto requester = [&] { return session.open_request(request); };
     std::visit(
         Overloaded{
             [&](request::Hello& hello) { greet(session, std::move(hello)); },
-            [&](request::StartJob& job) { desk_.start(std::move(job), requester()); },
-            [&](request::CompleteJob& job) { desk_.complete(std::move(job), requester()); },
+            [&](request::StartJob& job) { requests_.start(std::move(job), requester()); },
+            [&](request::CompleteJob& job) { requests_.complete(std::move(job), requester()); },
             [&](Call& call) { submit(session, std::move(call), requester()); },
-            [&](request::Inspect& script) {
+            [&](InspectionTarget& target) {
                 const RequesterPointer asker = requester();
-                source_of(script.script, script.kind)
-                    .inspect_file(asker,
+                source_of(target.script, target.kind)
+                    .inspect_file(target, asker,
                                   [asker](Inspection found) { asker->answer(std::move(found)); });
             },
             [&](request::GetStatus& status) { report(session, status.page, requester()); },
-            [&](request::Forget& run) { desk_.forget(run, requester()); },
-            [&](request::Withdraw& start) { desk_.withdraw(start, requester()); },
+            [&](request::Forget& run) { requests_.forget(run, requester()); },
+            [&](request::Withdraw& start) { requests_.withdraw(start, requester()); },
             [&](request::Reconcile& search) { reconciler_.search(std::move(search), requester()); },
             [&](request::Cancel&) { session.cancel(request.id); },
             [&](request::EndResident& end) {
@@ -180,7 +192,6 @@ void Supervisor::route(Session& session, Request request) {
                     dispatcher_.end_resident(names.mapped());
                 session.send(reply::Done{}, request.id);
             },
-            [&](request::Adopt& run) { adopt(run); },
             [&](request::Jobs& jobs) { hosts_.jobs_arrived(request.id, std::move(jobs.list)); },
             [&](request::Ping&) { session.send(reply::Done{}); },
             [&](request::GetFacts&) { script_.describe_to(requester()); },
@@ -202,14 +213,15 @@ void Supervisor::welcome(Session& session, request::Hello hello) {
     session.hello = std::move(hello);
     session.send(reply::RunsFollow{});
     if (session.hello.mirrors_runs) {
-        for (const auto& [serial, run] : driver_.all())
+        for (const auto& [serial, run] : runs_.all())
             if (run.announced)
                 session.send(run.stored.summary);
         if (script_known_)
             session.send(script_.facts());
     }
     std::error_code ignored;
-    session.send(reply::Welcome{journal_.durable() ? absolute(settings_.state_dir, ignored) : ""});
+    session.send(reply::Welcome{journal_.is_on_disk() ? absolute(settings_.state_dir, ignored) : "",
+                                journal_.has_store()});
     if (session.hello.supplies_jobs)
         reconciler_.schedule();
 }
@@ -234,25 +246,10 @@ void Supervisor::submit(Session& session, Call call, const RequesterPointer& req
     const bool expires = !call.urgent;
     const CallId id = source.submit(
         {.call = std::move(call),
-         .audience = requester,
+         .observer = requester,
          .deadline = expires ? std::optional(deadline) : std::nullopt,
          .done = [requester](Outcome outcome) { requester->answer(std::move(outcome)); }});
     requester->on_cancel = [this, id] { dispatcher_.cancel(id); };
-}
-
-void Supervisor::adopt(const request::Adopt& run) {
-    auto frame = pack_jobinfo_frame(run.jobinfo);
-    if (!frame || run.job.sluid() == Sluid::none)
-        return;
-    StoredRun stored = make_stored_run(run.job);
-    stored.summary.state = run.state;
-    stored.summary.setup_raised = run.setup_raised;
-    stored.script_had_teardown = run.script_had_teardown;
-    stored.jobinfo_frame = std::move(*frame);
-    if (begun_)
-        desk_.take_on(std::move(stored));
-    else
-        unrecovered_.push_back(std::move(stored));
 }
 
 /// Waits a little for an edit to be judged, so that an admin who has just saved sees the verdict.
@@ -280,7 +277,7 @@ void Supervisor::send_status(RunSerial page, Requester& requester) {
                   .script = settings_.script,
                   .script_usable = script_.source().good() != nullptr,
                   .script_problem = script_.source().problem(),
-                  .journalled = journal_.durable(),
+                  .journalled = journal_.is_on_disk(),
                   .journal_problem = journal_.problem(),
                   .dropped_log_records = log_.dropped(),
                   .failed_calls = failures_.list()};
@@ -295,7 +292,7 @@ void Supervisor::send_status(RunSerial page, Requester& requester) {
             status.stalls.emplace_back("a write to the log hangs");
         dispatcher_.report(status);
     }
-    answer.next_page = desk_.list(page, status.runs);
+    answer.next_page = requests_.list(page, status.runs);
     requester.answer(std::move(answer));
 }
 

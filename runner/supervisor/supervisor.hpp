@@ -1,20 +1,21 @@
 // Joins the parts of a supervisor, routes each request to one of them, and starts and stops them.
 #pragma once
 
-#include "runner/supervisor/calls/child_pool.hpp"
+#include "runner/supervisor/children/child_pool.hpp"
 #include "runner/supervisor/hosts/hosts.hpp"
-#include "runner/supervisor/hosts/listener.hpp"
-#include "runner/supervisor/journal/carry_over.hpp"
-#include "runner/supervisor/journal/ownership.hpp"
-#include "runner/supervisor/premises.hpp"
-#include "runner/supervisor/replay/failure_archive.hpp"
+#include "runner/supervisor/hosts/listening_socket.hpp"
+#include "runner/supervisor/startup_resources.hpp"
+#include "runner/supervisor/switch/journal/carry_over.hpp"
+#include "runner/supervisor/switch/journal/ownership.hpp"
+#include "runner/supervisor/switch/reconcile/reconciler.hpp"
+#include "runner/supervisor/switch/replay/failure_archive.hpp"
 
 namespace sluarun {
 
 class Supervisor {
 public:
     /// `host` is the socket of a private supervisor's host.
-    Supervisor(const Startup& startup, Premises premises, Descriptor host);
+    Supervisor(const Startup& startup, StartupResources resources, Descriptor host);
 
     /// Until SIGTERM or SIGINT, or until a private supervisor's host has gone.
     void serve();
@@ -30,7 +31,7 @@ private:
     void greet(Session& session, request::Hello hello);
     void welcome(Session& session, request::Hello hello);
     void submit(Session& session, Call call, const RequesterPointer& requester);
-    void adopt(const request::Adopt& run);
+
     void report(Session& session, RunSerial page, const RequesterPointer& requester);
     void send_status(RunSerial page, Requester& requester);
     void left(Session& session);
@@ -48,12 +49,12 @@ private:
     Dispatcher dispatcher_;
     SiteScript script_;
     std::map<std::pair<std::string, ScriptKind>, ScriptSource> other_scripts_;
-    RunDriver driver_;
-    RunDesk desk_;
+    RunTable runs_;
+    RunRequests requests_;
     Hosts hosts_;
     Reconciler reconciler_;
     CarryOver carry_over_;
-    std::optional<Listener> listener_;
+    std::optional<ListeningSocket> listener_;
 
     std::uint64_t host_ = 0;
     std::vector<StoredRun> unrecovered_;

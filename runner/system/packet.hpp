@@ -1,7 +1,7 @@
 // Short messages that carry descriptors, over a SOCK_SEQPACKET socket.
 #pragma once
 
-#include "runner/system/io.hpp"
+#include "protocol/posix/io.hpp"
 
 #include <span>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "runner/system/process_tree.hpp"
 
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -18,15 +18,6 @@ std::string read_proc(const std::string& path) {
     return read_all(file.get()).value_or("");
 }
 
-std::vector<std::string_view> words_of(std::string_view text) {
-    std::vector<std::string_view> words;
-    for (std::size_t space = 0; (space = text.find(' ')) != std::string_view::npos;) {
-        words.push_back(text.substr(0, space));
-        text.remove_prefix(space + 1);
-    }
-    return words;
-}
-
 std::vector<pid_t> children_of(pid_t parent) {
     std::vector<pid_t> children;
     const std::string tasks = formatted("/proc/{}/task", parent);
@@ -35,7 +26,7 @@ std::vector<pid_t> children_of(pid_t parent) {
         if (task->d_name[0] == '.')
             continue;
         const std::string list = read_proc(tasks + "/" + task->d_name + "/children");
-        for (const std::string_view word : words_of(list))
+        for (const std::string_view word : split(list, ' '))
             if (const auto child = parse_number<pid_t>(word))
                 children.push_back(*child);
     }
@@ -55,7 +46,7 @@ std::optional<Descendant> Descendant::find(pid_t pid, pid_t parent) {
     const std::size_t name_end = stat.rfind(") ");
     if (!process.handle_ || name_end == std::string::npos)
         return std::nullopt;
-    const auto fields = words_of(std::string_view(stat).substr(name_end + 2));
+    const auto fields = split(std::string_view(stat).substr(name_end + 2), ' ');
     if (fields.size() < 2 || parse_number<pid_t>(fields[1]) != parent)
         return std::nullopt;
 

@@ -2,7 +2,7 @@
 // process can be hit, even if an id is reused.
 #pragma once
 
-#include "runner/system/io.hpp"
+#include "protocol/posix/io.hpp"
 
 #include <sys/types.h>
 

@@ -4,7 +4,7 @@
 // is below it, and any other child of the owner is a stray left by one that has ended.
 #pragma once
 
-#include "protocol/duration.hpp"
+#include "protocol/base/duration.hpp"
 
 #include <sys/types.h>
 

@@ -27,7 +27,7 @@ double time_of(Ask ask) {
 
 double hres_prerun_time(unsigned resource_count) {
     std::string script;
-    for (const ScriptFunction& function : hres::function::all)
+    for (const ScriptFunction& function : hres::contract.functions)
         if (function.role == ScriptFunction::Role::required)
             script += "function " + std::string(function.name) + "() return 0, 'payload' end\n";
     const test::Scratch scratch;

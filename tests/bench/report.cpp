@@ -1,7 +1,7 @@
 #include "tests/bench/report.hpp"
 
-#include "protocol/json.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/json.hpp"
+#include "protocol/base/text.hpp"
 
 namespace sluarun::bench {
 

@@ -1,5 +1,5 @@
 // Each kind of large input at two sizes, ten times apart. Cost must grow no faster than the input.
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 #include "tests/bench/baseline.hpp"
 #include "tests/bench/host.hpp"
 #include "tests/bench/report.hpp"

@@ -1,6 +1,6 @@
 // The library as a guest in a host that it must not disturb, and with a runner that fails it.
-#include "protocol/descriptor.hpp"
-#include "protocol/messages.hpp"
+#include "protocol/messages/messages.hpp"
+#include "protocol/posix/descriptor.hpp"
 #include "tests/client/host.hpp"
 
 #include <gmock/gmock.h>

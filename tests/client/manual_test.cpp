@@ -1,5 +1,5 @@
 // The library and the settings against what their manual pages say.
-#include "protocol/settings.hpp"
+#include "protocol/settings/settings.hpp"
 #include "tests/client/host.hpp"
 #include "tests/support/program.hpp"
 

@@ -1,7 +1,7 @@
 // Kills host, supervisor, fork server and children at random, and then audits a mock fabric.
 // SLUARUN_CRASH=LIVES[,SEED] sets the length of each test and its choice of kills.
 #include "client/client.hpp"
-#include "protocol/descriptor.hpp"
+#include "protocol/posix/descriptor.hpp"
 #include "tests/support/process_test.hpp"
 #include "tests/support/program.hpp"
 
@@ -63,8 +63,10 @@ protected:
         std::cout << lives_ << " lives, seed " << seed_ << ", " << count("ran") << " ran\n";
         audit_calls();
         audit_callbacks();
-        for (const auto& [name, number] : kills_)
-            std::cout << number << " kills of " << name << '\n';
+        for (const std::string& name : blows.back()) {
+            EXPECT_GT(kills_[name], 0) << name;
+            std::cout << kills_[name] << " kills of " << name << '\n';
+        }
         if (HasFailure())
             keep_evidence();
     }
@@ -201,6 +203,7 @@ private:
             EXPECT_EQ(call, latest_call[run]) << "two calls overlapped in " << run;
         }
         EXPECT_EQ(steps["foreign-jobinfo"], 0);
+        EXPECT_GT(steps["begin"], steps["end"]) << "no kill landed in a call";
         std::cout << steps["begin"] << " calls, " << steps["begin"] - steps["end"] << " cut off\n";
     }
 

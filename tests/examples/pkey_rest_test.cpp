@@ -1,4 +1,4 @@
-#include "protocol/json.hpp"
+#include "protocol/base/json.hpp"
 #include "tests/support/process_test.hpp"
 #include "tests/support/program.hpp"
 

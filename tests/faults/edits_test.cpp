@@ -1,5 +1,5 @@
 // Jobs come and go while the script and its modules are rewritten, cut short and deleted.
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 #include "tests/support/host_test.hpp"
 
 #include <fstream>

@@ -1,5 +1,5 @@
 // Jobs with mixed faults, round after round: nothing grows. SLUARUN_SOAK_CALLS sets the length.
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 #include "tests/support/host_test.hpp"
 
 #include <atomic>
@@ -47,7 +47,7 @@ protected:
         ASSERT_TRUE(eventually([&] { return open_jobs_ == 0 && runs().empty(); }));
         // Uses up the children that were forked for calls since cancelled.
         for (int count = 0; count < 20; ++count)
-            client->call_and_wait({.invocation = {.function = "absent"}});
+            client->call_and_wait({.invocation = {ScriptKind::switch_script, "absent"}});
     }
 
     Footprint footprint() const {
@@ -131,13 +131,13 @@ private:
 /// Room for what is bounded but fills slowly, or varies with what happened to run at once.
 std::size_t allowance(const std::string& what) {
     if (what.ends_with("memory"))
-        return 1024;
+        return 256; // Less than one smallest allocation for each call.
     return what.starts_with("journal") ? 256 : 6;
 }
 
 TEST_F(Soak, NothingGrows) {
     const char* setting = std::getenv("SLUARUN_SOAK_CALLS");
-    const std::uint64_t wanted = setting ? std::stoull(setting) : 6000;
+    const std::uint64_t wanted = setting ? std::stoull(setting) : 15000;
     const pid_t supervisor = client->status()->pid;
 
     // The first third warms up, and sets the marks that the rest must stay under.

@@ -1,8 +1,8 @@
 // Node list expressions.
-#include "protocol/hostlist.hpp"
+#include "protocol/slurm/hostlist.hpp"
 
-#include "protocol/limits.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/limits.hpp"
+#include "protocol/base/text.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace sluarun::fuzz {

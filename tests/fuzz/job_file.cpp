@@ -1,8 +1,8 @@
 // Job files: scontrol's text, and the outline of a JSON document.
 #include "runner/jobfile/job_file.hpp"
 
-#include "protocol/json.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/json.hpp"
+#include "protocol/base/text.hpp"
 #include "runner/jobfile/json_outline.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/runner/jobfile/samples.hpp"

@@ -1,8 +1,8 @@
 // Frames on a stream, and the requests and replies in them.
-#include "protocol/messages.hpp"
+#include "protocol/messages/messages.hpp"
 
-#include "protocol/frame.hpp"
-#include "protocol/switch_script.hpp"
+#include "protocol/kinds/switch/contract.hpp"
+#include "protocol/wire/frame.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace sluarun::fuzz {

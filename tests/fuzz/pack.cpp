@@ -1,9 +1,9 @@
 // Slurm's pack format, and the start response and prep list that are made of it.
-#include "protocol/pack.hpp"
+#include "protocol/slurm/pack.hpp"
 
-#include "protocol/base64.hpp"
-#include "protocol/hres_prep.hpp"
-#include "protocol/start_response.hpp"
+#include "protocol/base/base64.hpp"
+#include "protocol/kinds/hres/prep.hpp"
+#include "protocol/kinds/switch/start_response.hpp"
 #include "tests/fuzz/target.hpp"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // The cutting of a script's output into records.
-#include "protocol/utf8.hpp"
+#include "protocol/base/utf8.hpp"
 #include "runner/supervisor/log/record_cutter.hpp"
 #include "tests/fuzz/target.hpp"
 

@@ -1,8 +1,8 @@
 // The HRES dry run and check, as a user types them.
 #include "tests/runner/cli/command_test.hpp"
-#include "protocol/base64.hpp"
-#include "protocol/hres_prep.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/base64.hpp"
+#include "protocol/base/text.hpp"
+#include "protocol/kinds/hres/prep.hpp"
 #include "tests/hres/script.hpp"
 #include "tests/protocol/examples.hpp"
 

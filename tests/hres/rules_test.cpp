@@ -1,5 +1,5 @@
 // The prep list's format and the ranking, without processes.
-#include "protocol/hres_round.hpp"
+#include "protocol/kinds/hres/round.hpp"
 #include "tests/protocol/examples.hpp"
 
 #include <gtest/gtest.h>

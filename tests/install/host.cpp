@@ -1,11 +1,11 @@
 // Sets one job up through the installed C++ API, and prints its jobinfo. usage: host SCRIPT
 #include <client/client.hpp>
-#include <protocol/json.hpp>
+#include <protocol/base/json.hpp>
 
 // Only to see that these are installed with all that they include.
-#include <client/files.hpp>
 #include <client/hres/controller.hpp>
 #include <client/hres/node.hpp>
+#include <protocol/settings/settings_file.hpp>
 
 #include <cstdio>
 #include <future>

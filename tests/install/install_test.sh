@@ -90,4 +90,12 @@ c_and_cxx_programs_build_with_the_cmake_package() {
     expect_vni host
 }
 
+only_the_headers_that_a_host_needs_are_installed() {
+    local headers=$prefix/include/sluarun
+    expect "$(find "$headers" -type f | sort)" "$(
+        c++ -std=c++23 -MM -I "$headers" "$source_folder/tests/install/host.cpp" |
+            grep -oP "\Q$headers\E/\S+" | sort -u
+    )"
+}
+
 "$3"

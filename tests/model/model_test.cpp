@@ -1,7 +1,7 @@
 // Several hosts take several jobs through starts, completes, cancels, reused ids, edits, stalls and
 // restarts. A seed fixes all that happens: there is no process, thread or clock.
-#include "protocol/switch_script.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
+#include "protocol/kinds/switch/contract.hpp"
 #include "tests/model/simulated_service.hpp"
 
 #include <gtest/gtest.h>
@@ -81,7 +81,7 @@ public:
         if (!service_)
             start_service();
         simulation_.run_for(1min);
-        for (const auto& [serial, run] : service_->driver.all())
+        for (const auto& [serial, run] : service_->runs.all())
             EXPECT_FALSE(run.life.phase == Phase::up &&
                          !told_up_.contains(run.stored.summary.sluid) &&
                          !left_to_orphan_search_.contains(run.stored.summary.sluid))
@@ -91,7 +91,7 @@ public:
                 complete(*life);
         simulation_.run_for(1min);
         retry_failed();
-        for (const auto& [serial, run] : service_->driver.all())
+        for (const auto& [serial, run] : service_->runs.all())
             if (left_to_orphan_search_.contains(run.stored.summary.sluid))
                 request_teardown(run, false);
         simulation_.run_for(1min);
@@ -99,7 +99,7 @@ public:
         EXPECT_EQ(site_->journal.runs.size(), 0);
         EXPECT_TRUE(std::ranges::all_of(asked_, &Asked::is_answered)) << "a request got no answer";
         for (const SimulatedHost& host : hosts_)
-            EXPECT_EQ(host.ledger.entries().size(), 0);
+            EXPECT_EQ(host.pending.entries().size(), 0);
     }
 
     /// What happened, up to the first failure.
@@ -142,7 +142,7 @@ private:
                 check(asked, request, std::get<Answer>(got));
             });
         };
-        asked.id = host.ledger.add({.request = {.body = body}, .answer = answer});
+        asked.id = host.pending.add({.request = {.body = body}, .answer = answer});
     }
 
     void start(JobLife& life) {
@@ -164,14 +164,14 @@ private:
                 told_up_.insert(result.sluid);
             life.may_be_ended |=
                 result.ending == Ending::lost ||
-                (result.ending == Ending::cancelled && !asked.host.ledger.is_connected());
+                (result.ending == Ending::cancelled && !asked.host.pending.is_connected());
             if (result.code == slurm_success && !life.has_ended &&
                 (!asked.is_cancelled || life.given.contains(result.sluid)))
                 give(life, result.sluid);
             else if (result.is_owed_teardown() &&
                      (life.has_ended || result.code == slurm_success)) {
                 life.may_be_ended = true;
-                asked.host.ledger.add({.request = {.body = withdrawal_of(request, result, true)}});
+                asked.host.pending.add({.request = {.body = withdrawal_of(request, result, true)}});
             }
         };
         ask<StartResult>(formatted("start {} as {}", name_of(life), to_string(spare)), any_host(),
@@ -188,7 +188,7 @@ private:
     void complete(JobLife& life) {
         life.has_ended = true;
         SimulatedHost& host = any_host();
-        host.ledger.job_ended(life.record.job_id());
+        host.pending.job_ended(life.record.job_id());
         const auto check = [this](Asked& asked, const Request&, const CompleteResult& result) {
             ++seen_[result.code == slurm_success ? "complete ok" : "complete failed"];
             EXPECT_TRUE(asked.is_cancelled || result.message != "cancelled")
@@ -203,7 +203,7 @@ private:
             if (!asked.is_answered && simulation_.one_in(2)) {
                 asked.is_cancelled = true;
                 note("cancel " + asked.what);
-                return asked.host.ledger.cancel(asked.id);
+                return asked.host.pending.cancel(asked.id);
             }
     }
 
@@ -234,7 +234,7 @@ private:
     }
 
     void retry_failed() {
-        for (const auto& [serial, run] : service_->driver.all())
+        for (const auto& [serial, run] : service_->runs.all())
             if (run.life.phase == Phase::failed)
                 request_teardown(run, true);
     }
@@ -269,7 +269,7 @@ private:
     /// restart an undo ends a run that another start shares, and only a job's own fields can show
     /// that another host's request is stale.
     void excuse_late_requests(const SimulatedHost& host) {
-        for (const auto& [id, entry] : host.ledger.entries()) {
+        for (const auto& [id, entry] : host.pending.entries()) {
             const Request::Body& body = entry.request.body;
             if (const auto* undo = std::get_if<request::Withdraw>(&body))
                 latest_[undo->job_id]->may_be_ended = true;
@@ -283,7 +283,7 @@ private:
     }
 
     bool is_past_up(const RunSummary& kept) const {
-        return std::ranges::none_of(service_->driver.all(), [&](const auto& entry) {
+        return std::ranges::none_of(service_->runs.all(), [&](const auto& entry) {
             return entry.second.stored.summary.sluid == kept.sluid &&
                    entry.second.life.phase <= Phase::up;
         });

@@ -1,7 +1,7 @@
 #include "tests/model/simulated_service.hpp"
 
-#include "protocol/frame.hpp"
-#include "protocol/overloaded.hpp"
+#include "protocol/base/overloaded.hpp"
+#include "protocol/wire/frame.hpp"
 
 #include <gtest/gtest.h>
 
@@ -11,21 +11,21 @@ using namespace std::chrono_literals;
 
 SimulatedService::SimulatedService(const Settings& settings,
                                    const std::shared_ptr<SimulatedSite>& site)
-    : fabric(site->fabric), log(loop, settings, nullptr, Log::Reader::person),
+    : fabric(site->fabric), log(loop, settings, std::nullopt, Log::Destination::person),
       journal(loop, log, site), children(*site, settings.timeout),
       dispatcher(loop, settings, log, children),
       script(loop, settings, dispatcher, log, journal, site->journal.scripts),
-      driver(loop, settings, log, journal, dispatcher, script),
-      desk(settings, log, journal, driver) {
-    driver.on_change = [](const auto&...) {};
+      runs(loop, settings, log, journal, dispatcher, script),
+      requests(settings, log, journal, runs) {
+    runs.on_change = [](const auto&...) {};
     script.source().refresh([] {});
     for (StoredRun run : site->journal.runs)
-        desk.recover(std::move(run));
+        requests.recover(std::move(run));
 }
 
 /// Delivers late, but in order.
 struct SimulatedHost::Socket : std::enable_shared_from_this<Socket> {
-    Socket(SimulatedService& far, Ledger& near) : service(far), ledger(near) {}
+    Socket(SimulatedService& far, PendingRequests& near) : service(far), pending(near) {}
 
     void carry(Clock::time_point& last, Callback deliver) {
         Simulation& simulation = Simulation::current();
@@ -36,7 +36,7 @@ struct SimulatedHost::Socket : std::enable_shared_from_this<Socket> {
     void route(Request request);
 
     SimulatedService& service;
-    Ledger& ledger;
+    PendingRequests& pending;
     Clock::time_point last_request;
     Clock::time_point last_reply;
     std::map<RequestId, RequesterPointer> open;
@@ -54,7 +54,7 @@ public:
 
     void matched(Sluid sluid) override {
         socket_.carry(socket_.last_reply,
-                      std::bind_front(&Ledger::matched, &socket_.ledger, id_, sluid));
+                      std::bind_front(&PendingRequests::matched, &socket_.pending, id_, sluid));
     }
 
     void answer(Reply::Body body) override {
@@ -63,8 +63,8 @@ public:
         EXPECT_FALSE(ended && ended->code == 0 && ended->message.empty() &&
                      socket_.service.fabric.contains(ended->sluid))
             << "a teardown is ok, but the fabric holds its run";
-        socket_.carry(socket_.last_reply,
-                      std::bind_front(&Ledger::answered, &socket_.ledger, id_, std::move(body)));
+        socket_.carry(socket_.last_reply, std::bind_front(&PendingRequests::answered,
+                                                          &socket_.pending, id_, std::move(body)));
         socket_.open.erase(RequestId{id_});
     }
 
@@ -80,9 +80,11 @@ void SimulatedHost::Socket::route(Request request) {
     };
     std::visit(
         Overloaded{
-            [&](request::StartJob& job) { service.desk.start(std::move(job), requester()); },
-            [&](request::CompleteJob& job) { service.desk.complete(std::move(job), requester()); },
-            [&](request::Withdraw& start) { service.desk.withdraw(start, requester()); },
+            [&](request::StartJob& job) { service.requests.start(std::move(job), requester()); },
+            [&](request::CompleteJob& job) {
+                service.requests.complete(std::move(job), requester());
+            },
+            [&](request::Withdraw& start) { service.requests.withdraw(start, requester()); },
             [&](request::Cancel&) {
                 if (const auto found = open.find(request.id); found != open.end())
                     Requester::cancel(found->second);
@@ -93,44 +95,44 @@ void SimulatedHost::Socket::route(Request request) {
 }
 
 SimulatedHost::SimulatedHost(const Settings& settings)
-    : ledger(settings,
-             {.send =
-                  [this](std::string_view frame) {
-                      if (socket_)
-                          socket_->carry(
-                              socket_->last_request,
-                              std::bind_front(&Socket::route, socket_.get(),
-                                              *decode_request(frame.substr(frame_header_bytes))));
-                  },
-              .now = [] { return Clock::now().time_since_epoch(); }}),
+    : pending(settings,
+              {.send =
+                   [this](std::string_view frame) {
+                       if (socket_)
+                           socket_->carry(
+                               socket_->last_request,
+                               std::bind_front(&Socket::route, socket_.get(),
+                                               *decode_request(frame.substr(frame_header_bytes))));
+                   },
+               .now = [] { return Clock::now().time_since_epoch(); }}),
       settings_(settings) {
     tend();
 }
 
 void SimulatedHost::tend() {
-    ledger.tend();
+    pending.tend();
     Simulation::current().after(200ms, alive_, [this] { tend(); });
 }
 
 void SimulatedHost::connect(SimulatedService& service) {
-    socket_ = std::make_shared<Socket>(service, ledger);
-    ledger.connected(true);
+    socket_ = std::make_shared<Socket>(service, pending);
+    pending.connected(true);
 }
 
 void SimulatedHost::disconnect() {
     socket_.reset();
-    ledger.disconnected("the supervisor has gone", true);
+    pending.disconnected("the supervisor has gone", true);
 }
 
 void SimulatedHost::freeze(Duration time) {
-    if (!socket_ || !ledger.is_connected() || socket_->last_request > Clock::now() + 10ms)
+    if (!socket_ || !pending.is_connected() || socket_->last_request > Clock::now() + 10ms)
         return;
     socket_->last_request = Clock::now() + time;
     if (time > settings_.queue_timeout)
         Simulation::current().after(settings_.queue_timeout, socket_, [this] {
-            ledger.stalled("the supervisor has stopped answering");
+            pending.stalled("the supervisor has stopped answering");
             socket_->carry(socket_->last_request, [this] {
-                socket_->carry(socket_->last_reply, [this] { ledger.connected(true); });
+                socket_->carry(socket_->last_reply, [this] { pending.connected(true); });
             });
         });
 }

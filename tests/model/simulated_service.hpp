@@ -1,9 +1,9 @@
-// The supervisor's real logic on a simulated site, and the client's real ledger on a simulated
-// socket.
+// The supervisor's real logic on a simulated site, and the client's real pending requests on a
+// simulated socket.
 #pragma once
 
-#include "client/ledger.hpp"
-#include "runner/supervisor/runs/run_desk.hpp"
+#include "client/core/pending_requests.hpp"
+#include "runner/supervisor/switch/runs/run_requests.hpp"
 #include "tests/model/simulated_site.hpp"
 
 namespace sluarun::test {
@@ -19,8 +19,8 @@ struct SimulatedService {
     SimulatedChildren children;
     Dispatcher dispatcher;
     SiteScript script;
-    RunDriver driver;
-    RunDesk desk;
+    RunTable runs;
+    RunRequests requests;
 };
 
 class SimulatedHost {
@@ -35,7 +35,7 @@ public:
     /// The supervisor reads nothing from this host for so long.
     void freeze(Duration time);
 
-    Ledger ledger;
+    PendingRequests pending;
 
 private:
     struct Socket;

@@ -1,6 +1,6 @@
 #include "tests/model/simulated_site.hpp"
 
-#include "protocol/switch_script.hpp"
+#include "protocol/kinds/switch/contract.hpp"
 
 #include <gtest/gtest.h>
 
@@ -31,7 +31,7 @@ public:
 
     bool usable() const override { return !pending_ && !is_used_up_; }
 
-    void call(forkserver::Task task, const Script& script, Handlers handlers) override {
+    void call(forkserver::CallTask task, const Script& script, CallHandlers handlers) override {
         done_ = std::move(handlers.done);
         is_used_up_ = task.last;
         const std::string& text = script.source.text;

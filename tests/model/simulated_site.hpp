@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/supervisor/calls/child_supply.hpp"
-#include "runner/supervisor/journal/journal_store.hpp"
+#include "runner/supervisor/switch/journal/journal_store.hpp"
 #include "tests/model/simulation.hpp"
 
 #include <array>

@@ -1,7 +1,7 @@
 #include "tests/model/simulation.hpp"
 
-#include "runner/supervisor/calls/script_file.hpp"
-#include "runner/supervisor/worker.hpp"
+#include "runner/supervisor/io/worker.hpp"
+#include "runner/supervisor/scripts/script_file.hpp"
 
 #include <deque>
 
@@ -16,6 +16,8 @@ Simulation* simulation = nullptr;
 
 /// A file system mostly answers at once, and now and then hangs.
 Duration file_system_delay() {
+    if (simulation->file_system_hangs)
+        return 24h;
     return simulation->up_to(simulation->fault_one_in(150) ? 15s : 2ms);
 }
 

@@ -2,7 +2,7 @@
 // Worker and ScriptFile on top of them.
 #pragma once
 
-#include "runner/supervisor/loop.hpp"
+#include "runner/supervisor/io/loop.hpp"
 
 #include <map>
 #include <random>
@@ -30,6 +30,7 @@ public:
     bool fault_one_in(int times) { return has_faults && one_in(times); }
 
     bool has_faults = true;
+    bool file_system_hangs = false; // For all work that begins meanwhile.
     std::optional<std::string> script_text;
 
 private:

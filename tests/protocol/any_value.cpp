@@ -1,6 +1,6 @@
 #include "tests/protocol/any_value.hpp"
 
-#include "protocol/json.hpp"
+#include "protocol/base/json.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

@@ -1,7 +1,7 @@
 // Property tests over generated values. The seed is fixed, so a failure repeats.
 #pragma once
 
-#include "protocol/value.hpp"
+#include "protocol/base/value.hpp"
 
 #include <functional>
 #include <ostream>

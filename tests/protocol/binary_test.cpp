@@ -1,10 +1,11 @@
 // Slurm's pack format and what is built on it, and our own messages.
-#include "protocol/base64.hpp"
-#include "protocol/frame.hpp"
-#include "protocol/json.hpp"
-#include "protocol/messages.hpp"
-#include "protocol/pack.hpp"
-#include "protocol/switch_script.hpp"
+#include "protocol/base/base64.hpp"
+#include "protocol/base/json.hpp"
+#include "protocol/kinds/switch/contract.hpp"
+#include "protocol/messages/messages.hpp"
+#include "protocol/posix/descriptor.hpp"
+#include "protocol/slurm/pack.hpp"
+#include "protocol/wire/frame.hpp"
 #include "tests/protocol/any_value.hpp"
 #include "tests/protocol/examples.hpp"
 
@@ -12,6 +13,7 @@
 
 #include <cmath>
 #include <sstream>
+#include <sys/socket.h>
 
 namespace sluarun::test {
 namespace {
@@ -223,8 +225,6 @@ TEST(JobinfoFrame, HasSlurmsBytes) {
     EXPECT_EQ(*pack_jobinfo_frame({}), hex("00"));
     EXPECT_EQ(*pack_jobinfo_frame(value), hex("01 05 01 01 6b 0e 01"));
     EXPECT_EQ(*unpack_jobinfo_frame(hex("02 05 01 01 6b 0e 01")), value);
-    EXPECT_EQ(*pack_saved_jobinfo({}), hex("00 00 00 00"));
-    EXPECT_EQ(*pack_saved_jobinfo(value), hex("00 00 00 0b 00 00 00 6a 01 05 01 01 6b 0e 01"));
     EXPECT_THAT(refusal(pack_jobinfo_frame(std::string(4 * mebibyte, 'x'))), HasSubstr("4 MiB"));
 }
 
@@ -323,18 +323,38 @@ TEST(Messages, OnlyTheSameVersionIsAccepted) {
 TEST(Frames, ArriveWholeHoweverTheStreamIsCut) {
     const std::string stream = hex("00 00 00 02 68 69  00 00 00 00  00 00 00 01 21");
     for (std::size_t step = 1; step <= stream.size(); ++step) {
-        Outbox outbox;
-        outbox.add(stream);
         FrameReader reader;
         std::vector<std::string> payloads;
-        while (!outbox.unsent().empty()) {
-            reader.feed(outbox.unsent().substr(0, step));
-            outbox.mark_sent(std::min(step, outbox.unsent().size()));
+        for (std::size_t at = 0; at < stream.size(); at += step) {
+            reader.feed(stream.substr(at, step));
             while (const auto payload = *reader.next())
                 payloads.emplace_back(*payload);
         }
         EXPECT_THAT(payloads, testing::ElementsAre("hi", "", "!")) << step;
     }
+}
+
+TEST(Frames, WaitInTheOutboxForRoomAndAreDroppedOnceTheSocketIsBroken) {
+    std::array ends{-1, -1};
+    ASSERT_EQ(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
+    const Descriptor writer(ends[0]);
+    Descriptor reader(ends[1]);
+    std::string stream;
+    while (stream.size() < 4 * mebibyte)
+        stream += std::to_string(stream.size());
+    Outbox outbox;
+    outbox.add(stream);
+    std::string received;
+    while (received.size() < stream.size()) {
+        ASSERT_TRUE(outbox.send_to(writer.get()));
+        std::array<char, 10'000> chunk{};
+        received.append(chunk.data(), ::read(reader.get(), chunk.data(), chunk.size()));
+    }
+    EXPECT_TRUE(received == stream);
+    reader = {};
+    outbox.add("lost");
+    EXPECT_FALSE(outbox.send_to(writer.get()));
+    EXPECT_EQ(outbox.unsent(), 0);
 }
 
 TEST(Frames, OneOverTheLimitIsRefusedByItsHeader) {

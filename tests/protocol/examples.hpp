@@ -1,7 +1,7 @@
 // For tests that are tables of inputs and what becomes of them.
 #pragma once
 
-#include "protocol/result.hpp"
+#include "protocol/base/result.hpp"
 
 #include <initializer_list>
 

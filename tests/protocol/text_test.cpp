@@ -1,9 +1,10 @@
 // The formats that people read and write: sluids, hostlists, settings, JSON and job fields.
-#include "protocol/hostlist.hpp"
-#include "protocol/job_record.hpp"
-#include "protocol/json.hpp"
-#include "protocol/settings.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/json.hpp"
+#include "protocol/base/text.hpp"
+#include "protocol/settings/settings.hpp"
+#include "protocol/settings/settings_file.hpp"
+#include "protocol/slurm/hostlist.hpp"
+#include "protocol/slurm/job_record.hpp"
 #include "tests/protocol/any_value.hpp"
 #include "tests/protocol/examples.hpp"
 

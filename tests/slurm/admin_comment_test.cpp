@@ -1,4 +1,4 @@
-#include "client/slurm/admin_comment.hpp"
+#include "client/slurm/shared/admin_comment.hpp"
 
 #include <gmock/gmock.h>
 

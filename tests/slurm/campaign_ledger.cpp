@@ -1,7 +1,7 @@
 #include "tests/slurm/campaign_ledger.hpp"
 
-#include "protocol/hostlist.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
+#include "protocol/slurm/hostlist.hpp"
 
 #include <algorithm>
 #include <sstream>

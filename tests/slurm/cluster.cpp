@@ -1,7 +1,7 @@
 // Starts and stops the cluster.
 #include "tests/slurm/cluster.hpp"
 
-#include "protocol/descriptor.hpp"
+#include "protocol/posix/descriptor.hpp"
 #include "tests/support/process_test.hpp"
 
 #include <netinet/in.h>

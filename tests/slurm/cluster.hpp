@@ -2,8 +2,8 @@
 // namespaces of its own.
 #pragma once
 
-#include "protocol/result.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/result.hpp"
+#include "protocol/base/text.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/program.hpp"
 

@@ -1,5 +1,5 @@
 // Uses the cluster, and looks at it, as its users and its admin would.
-#include "protocol/json.hpp"
+#include "protocol/base/json.hpp"
 #include "tests/slurm/cluster.hpp"
 #include "tests/support/process_test.hpp"
 

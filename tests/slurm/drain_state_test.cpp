@@ -1,4 +1,4 @@
-#include "client/slurm/drain_state.hpp"
+#include "client/slurm/controller/drain_state.hpp"
 
 #include <gmock/gmock.h>
 
@@ -15,7 +15,7 @@ TEST(DrainReason, KeepsAScriptsMessageOnOneShortLine) {
 /// One node, n1, that changes as Slurm would change it.
 class Drain : public ::testing::Test {
 protected:
-    Drain() { holds.set_journal(NodeHolds::Journal::known); }
+    Drain() { holds.set_journal(NodeHolds::JournalState::known); }
 
     static RunSummary run(std::uint32_t job_id, RunState state) {
         return {Sluid{job_id}, job_id, state, "n[1-2]", 0, "no"};
@@ -87,7 +87,7 @@ TEST_F(Drain, FromAnEarlierControllerIsUndoneOnlyWhenTheJournalOwesNothingThere)
     holds.runs_known({});
     EXPECT_EQ(settle(), teardown_reason(1, "no"));
     holds.runs_known({run(1, RunState::tearing_down)});
-    holds.set_journal(NodeHolds::Journal::known);
+    holds.set_journal(NodeHolds::JournalState::known);
     EXPECT_EQ(settle(), teardown_reason(1, "no"));
     close(1);
     EXPECT_EQ(settle(), "in service");

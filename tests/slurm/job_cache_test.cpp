@@ -1,4 +1,4 @@
-#include "client/slurm/job_cache.hpp"
+#include "client/slurm/node/job_cache.hpp"
 #include "tests/support/scratch.hpp"
 
 #include <gmock/gmock.h>

@@ -1,4 +1,4 @@
-#include "client/slurm/job_start.hpp"
+#include "client/slurm/shared/job_start.hpp"
 
 #include <gmock/gmock.h>
 

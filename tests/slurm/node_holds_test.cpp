@@ -1,4 +1,4 @@
-#include "client/slurm/node_holds.hpp"
+#include "client/slurm/controller/node_holds.hpp"
 
 #include <gmock/gmock.h>
 
@@ -6,12 +6,12 @@ namespace sluarun::slurm {
 namespace {
 
 using enum RunState;
-using Journal = NodeHolds::Journal;
+using JournalState = NodeHolds::JournalState;
 using Scope = NodeHolds::Scope;
 
 class Hold : public ::testing::Test {
 protected:
-    Hold() { holds.set_journal(Journal::known); }
+    Hold() { holds.set_journal(JournalState::known); }
 
     static RunSummary run(std::uint32_t job_id, RunState state) {
         return {Sluid{job_id}, job_id, state, "n[1-2]", 0, "no"};
@@ -103,7 +103,7 @@ TEST_F(Hold, EndsWithAFailureIfThatDrainsNothing) {
 }
 
 TEST_F(Hold, KeepsEveryJobUntilTheJournalIsKnownAndThenGoesByIt) {
-    holds.set_journal(Journal::awaited);
+    holds.set_journal(JournalState::awaited);
     EXPECT_FALSE(goes(10, "n3"));
     EXPECT_FALSE(goes(11));
     RunSummary old_failure = run(2, failed);
@@ -111,21 +111,21 @@ TEST_F(Hold, KeepsEveryJobUntilTheJournalIsKnownAndThenGoesByIt) {
     EXPECT_FALSE(goes(12, "n4"));
     holds.runs_known({run(1, retry_wait), old_failure});
     EXPECT_EQ(decisions(), "");
-    holds.set_journal(Journal::known);
+    holds.set_journal(JournalState::known);
     EXPECT_EQ(decisions(), "admit 10;retry 2;");
 
     holds.runs_known({});
-    holds.set_journal(Journal::known);
+    holds.set_journal(JournalState::known);
     EXPECT_EQ(decisions(), "admit 11;admit 12;");
 }
 
 TEST_F(Hold, LetsOnlyJobsWithoutASetupPassAJournalThatIsUnavailable) {
     holds.run_changed(run(1, tearing_down));
-    holds.set_journal(Journal::unavailable);
+    holds.set_journal(JournalState::unavailable);
     EXPECT_TRUE(goes(10, "n3"));
     EXPECT_FALSE(goes(11));
     EXPECT_FALSE(goes(12, "n3", true));
-    holds.set_journal(Journal::known);
+    holds.set_journal(JournalState::known);
     EXPECT_EQ(decisions(), "admit 12;");
 }
 

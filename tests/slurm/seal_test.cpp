@@ -1,5 +1,5 @@
-#include "client/slurm/job_start.hpp"
-#include "client/slurm/seal.hpp"
+#include "client/slurm/shared/job_start.hpp"
+#include "client/slurm/shared/seal.hpp"
 #include "tests/support/scratch.hpp"
 
 #include <gmock/gmock.h>
@@ -20,20 +20,21 @@ protected:
 
     test::Scratch scratch;
     SealingKey key = *key_of(std::string(32, 'k'));
-    Parcel parcel{Sluid{0x1234567890}, Dictionary{{"token", "s3cret"}, {"vnis", List{1, 2.5}}}};
+    SealedRun sealed_run{Sluid{0x1234567890},
+                         Dictionary{{"token", "s3cret"}, {"vnis", List{1, 2.5}}}};
 };
 
 TEST_F(Seal, OpensToWhatWasSealedAndNeverLooksTheSameTwice) {
-    const std::string sealed = *key.seal(parcel, "run");
+    const std::string sealed = *key.seal(sealed_run, "run");
     const auto opened = key.open(sealed, "run");
     ASSERT_TRUE(opened);
-    EXPECT_EQ(opened->sluid, parcel.sluid);
-    EXPECT_EQ(opened->jobinfo, parcel.jobinfo);
-    EXPECT_NE(*key.seal(parcel, "run"), sealed);
+    EXPECT_EQ(opened->sluid, sealed_run.sluid);
+    EXPECT_EQ(opened->jobinfo, sealed_run.jobinfo);
+    EXPECT_NE(*key.seal(sealed_run, "run"), sealed);
 }
 
 TEST_F(Seal, RefusesAnyChangeAndAnyOtherKey) {
-    const std::string sealed = *key.seal(parcel, "run");
+    const std::string sealed = *key.seal(sealed_run, "run");
     EXPECT_FALSE(key_of(std::string(32, 'k') + "!")->open(sealed, "run"));
     for (std::size_t index = 0; index < sealed.size(); ++index) {
         std::string changed = sealed;
@@ -45,7 +46,7 @@ TEST_F(Seal, RefusesAnyChangeAndAnyOtherKey) {
 
 TEST_F(Seal, IsBoundToOneRunOfOneJobOnOneCluster) {
     const JobRecord job;
-    const std::string sealed = *key.seal(parcel, run_identity("here", job));
+    const std::string sealed = *key.seal(sealed_run, run_identity("here", job));
     EXPECT_TRUE(key.open(sealed, run_identity("here", job)));
     EXPECT_FALSE(key.open(sealed, run_identity("there", job)));
     for (const char* field : {"job_id", "restart_cnt", "submit_time", "user_id"}) {

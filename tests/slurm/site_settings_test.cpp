@@ -1,4 +1,4 @@
-#include "client/slurm/site_settings.hpp"
+#include "client/slurm/shared/site_settings.hpp"
 #include "tests/support/scratch.hpp"
 
 #include <gmock/gmock.h>

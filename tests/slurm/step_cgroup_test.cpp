@@ -1,4 +1,4 @@
-#include "client/slurm/step_cgroup.hpp"
+#include "client/slurm/node/step_cgroup.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 #include "runner/cli/dry_run/scratch_folder.hpp"
 
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 
 #include <cstdlib>
 

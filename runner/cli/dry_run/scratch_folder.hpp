@@ -1,7 +1,7 @@
 // A private temporary folder, which goes with its owner.
 #pragma once
 
-#include "protocol/result.hpp"
+#include "protocol/base/result.hpp"
 
 #include <filesystem>
 #include <memory>

@@ -1,4 +1,6 @@
-set(parts effects fields jobinfo main mock results variables)
+set(parts effects main mock
+  ../switch/harness/fields ../switch/harness/jobinfo ../switch/harness/results
+  ../switch/harness/switch ../switch/harness/variables)
 list(TRANSFORM parts REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.lua")
 
 add_executable(compile_harness compile_parts.cpp)

@@ -13,7 +13,7 @@ local count = 0
 
 ---@return boolean
 local function is_doomed()
-    return configuration.kill_at ~= nil and harness.running == "slurm_switch_job_start"
+    return harness.running == configuration.kill_in
 end
 
 ---@param kind string
@@ -35,10 +35,10 @@ function effects.note(action, subject)
     if configuration.trace then effects.report("effect", action, subject) end
 end
 
----@param jobinfo any
-function effects.before_return(jobinfo)
+---@param result any
+function effects.before_return(result)
     if not is_doomed() then return end
-    harness.report({ kind = "lost", jobinfo = jobinfo })
+    harness.report({ kind = "lost", result = result })
     harness.die()
 end
 

@@ -4,7 +4,7 @@
 ---What runner/lua/harness.cpp gives.
 ---@class Tools
 ---@field intercept fun(original: function, spy: Spy): function A stand-in for a C function.
----@field report fun(observation: table) Read by runner/cli/observations.cpp.
+---@field report fun(observation: table) Read by runner/cli/report/observations.cpp.
 ---@field matches fun(pattern: string, text: string): boolean
 ---@field is_job_field fun(name: string): boolean
 ---@field hang fun()
@@ -18,12 +18,14 @@
 ---@field parts table<string, string> The bytecode of the other files that can be wanted.
 ---@field script string
 ---@field directory string
----@field functions string[] Those that switch.lua may define.
----@field step_fields string[]
+---@field kind string The kind of script, whose part of that name, if any, watches its calls.
+---@field functions string[] Those of the kind, beginning with the first that a job meets.
+---@field step_fields string[]? For a switch.lua.
 ---@field trace boolean
 ---@field mock Mock?
 ---@field scratch string? Where a mock keeps its files.
----@field kill_at integer? The setup dies before this effect, or else before it returns.
+---@field kill_in string? A function that a drill kills.
+---@field kill_at integer? It dies before this effect, or else before it returns.
 
 ---@class Harness: Tools
 ---@field configuration Configuration
@@ -109,8 +111,8 @@ function harness.warn_of_result(id, text, mend)
     harness.warn(id, harness.place_of_result(), text, mend)
 end
 
-local is_switch_function = {}
-for _, name in ipairs(configuration.functions) do is_switch_function[name] = true end
+local is_known = {}
+for _, name in ipairs(configuration.functions) do is_known[name] = true end
 
 local effects = (configuration.trace or configuration.mock or configuration.kill_at)
     and harness.part("effects")
@@ -119,6 +121,8 @@ local effects = (configuration.trace or configuration.mock or configuration.kill
 _G.debug.gethook = harness.intercept(debug.gethook, function(...)
     if type((debug.gethook(...))) == "string" then return true, nil end
 end)
+
+local kind = configuration.parts[configuration.kind] and harness.part(configuration.kind)
 
 local hooks = {}
 
@@ -130,9 +134,9 @@ end
 
 ---After the top level, which leaves the same for each call, so later ones skip this.
 function hooks.loaded()
-    if harness.running ~= "" and harness.running ~= "slurm_switch_job_start" then return end
+    if harness.running ~= "" and harness.running ~= configuration.functions[1] then return end
     local types = {}
-    for name in pairs(is_switch_function) do
+    for name in pairs(is_known) do
         local value = rawget(_G, name)
         local is_callable = type(value) == "function" or (debug.getmetatable(value) or {}).__call
         if value ~= nil and not is_callable then types[name] = type(value) end
@@ -140,11 +144,9 @@ function hooks.loaded()
     harness.note("non-functions", types)
 end
 
----@param subject table? the job or step
-function hooks.calling(subject)
-    if not subject or not is_switch_function[harness.running] then return end
-    harness.part("fields").watch(subject)
-    harness.part("variables").watch()
+---@param first any the call's first argument
+function hooks.calling(first)
+    if kind and is_known[harness.running] then kind.calling(first) end
 end
 
 ---In the outermost function of a call, as it returns.
@@ -153,16 +155,17 @@ function hooks.returning()
 end
 
 function hooks.raised()
-    if parts.variables then parts.variables.compare() end
+    if kind then kind.ended() end
 end
 
 ---@param code any
 ---@param second any
 function hooks.returned(code, second)
-    if not is_switch_function[harness.running] then return end
+    if not is_known[harness.running] then return end
     if effects then effects.before_return(second) end
-    hooks.raised()
-    harness.part("results").check(code, second)
+    if not kind then return end
+    kind.ended()
+    kind.returned(code, second)
 end
 
 return hooks

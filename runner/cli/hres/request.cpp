@@ -1,8 +1,9 @@
 #include "runner/cli/hres/request.hpp"
 
-#include "protocol/hostlist.hpp"
-#include "protocol/text.hpp"
-#include "runner/cli/terminal/wording.hpp"
+#include "protocol/base/mapped.hpp"
+#include "protocol/base/text.hpp"
+#include "protocol/slurm/hostlist.hpp"
+#include "runner/cli/output/wording.hpp"
 
 #include <algorithm>
 #include <set>
@@ -12,19 +13,13 @@ namespace {
 
 using Hosts = std::vector<std::string>;
 
-Hosts hosts_of(std::string_view expression) {
-    auto hosts = expand_hostlist(expression);
-    return hosts ? *std::move(hosts) : Hosts();
-}
-
 Result<hres::Pairs> parse_pairs(std::string_view text) {
     if (text.find_first_of("[]") != text.size() - 1 || !text.ends_with(']'))
         return Error{"the arguments belong in one pair of brackets, at the end"};
     text.remove_suffix(1);
     hres::Pairs pairs;
     std::set<std::string_view> keys;
-    for (auto left = std::ranges::count(text, ',') + 1; left > 0; --left) {
-        std::string_view value = take_until(text, ',');
+    for (std::string_view value : split(text, ',')) {
         const std::string_view key = take_until(value, '=');
         if (key.empty() || value.empty())
             return Error{"every argument needs a key and a value"};
@@ -36,10 +31,8 @@ Result<hres::Pairs> parse_pairs(std::string_view text) {
 }
 
 std::string names_in(const ResourcesFile& file) {
-    std::vector<std::string> names;
-    names.reserve(file.definitions.size());
-    for (const ResourceDefinition& definition : file.definitions)
-        names.push_back(in_quotes(definition.resource.name));
+    const auto names =
+        mapped(file.definitions, [](const auto& known) { return in_quotes(known.resource.name); });
     return names.empty() ? "none" : shortened(joined(names), 200);
 }
 
@@ -95,13 +88,13 @@ Result<std::vector<hres::Charge>> charge_layers(const ResourceDefinition& defini
     const std::string& name = definition.resource.name;
     if (definition.disabled)
         return Error{formatted("{} is disabled (HRESDisabled)", name)};
-    const Hosts listed = hosts_of(nodes);
+    const Hosts listed = node_names(nodes);
     const std::set<std::string_view> of_job(listed.begin(), listed.end());
 
     std::vector<hres::Charge> charges;
     std::optional<Error> obstacle;
     for (const hres::Layer& layer : definition.resource.layers) {
-        Hosts under = hosts_of(layer.nodes);
+        Hosts under = node_names(layer.nodes);
         std::erase_if(under, [&](const std::string& host) { return !of_job.contains(host); });
         if (under.empty())
             continue;
@@ -131,7 +124,7 @@ std::optional<std::string> suitable_node(const std::vector<ResourceRequest>& req
     for (const ResourceRequest& request : requests)
         for (const hres::Layer& layer : file.definitions[request.definition].resource.layers)
             if (candidates.size() < most_tried && !layer.disabled)
-                if (Hosts hosts = hosts_of(layer.nodes); !hosts.empty())
+                if (Hosts hosts = node_names(layer.nodes); !hosts.empty())
                     candidates.push_back(std::move(hosts.front()));
     const auto grants_all = [&](const std::string& node) {
         return std::ranges::all_of(requests, [&](const ResourceRequest& request) {

@@ -1,8 +1,8 @@
 // Slurm's resources.yaml, as far as a dry run needs it.
 #pragma once
 
-#include "protocol/hres_script.hpp"
-#include "runner/cli/story/story.hpp"
+#include "protocol/kinds/hres/contract.hpp"
+#include "runner/cli/report/job_report.hpp"
 
 #include <filesystem>
 #include <map>

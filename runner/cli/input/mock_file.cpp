@@ -1,10 +1,10 @@
 #include "runner/cli/input/mock_file.hpp"
 
-#include "client/files.hpp"
-#include "protocol/limits.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/limits.hpp"
+#include "protocol/base/text.hpp"
+#include "protocol/calls/contract.hpp"
+#include "protocol/posix/io.hpp"
 #include "runner/cli/input/yaml_file.hpp"
-#include "runner/cli/life/verdict.hpp"
 
 #include <algorithm>
 #include <array>
@@ -47,8 +47,10 @@ Result<Value> read_rule(const Value& rule, const fs::path&) {
     if (status && *status > highest_status)
         return Error{formatted("status must be at most {}", highest_status)};
     const std::string function = text_of(rule.at("function"));
-    if (!function.empty() && !function.starts_with("hres_") &&
-        !std::ranges::contains(callable_functions(), function))
+    const auto has_it = [&](ScriptKind kind) {
+        return contract_of(kind).find(function) != nullptr;
+    };
+    if (!function.empty() && std::ranges::none_of(all_kinds(), has_it))
         return Error{formatted("{} is not a function that is ever called", in_quotes(function))};
     return rule;
 }

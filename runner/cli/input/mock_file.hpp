@@ -1,8 +1,8 @@
 // A mock, read and checked. harness/mock.lua carries it out; sluarun-test(5) describes it.
 #pragma once
 
-#include "protocol/result.hpp"
-#include "protocol/value.hpp"
+#include "protocol/base/result.hpp"
+#include "protocol/base/value.hpp"
 
 #include <filesystem>
 

@@ -1,8 +1,8 @@
-// Reads the YAML that admins write for mocks and tests, and holds it to a table of keys.
+// Reads the YAML that admins write for mocks, tests and resources, and holds it to a table of keys.
 #pragma once
 
-#include "protocol/result.hpp"
-#include "runner/cli/input/value_access.hpp"
+#include "protocol/base/result.hpp"
+#include "protocol/base/value_access.hpp"
 
 #include <filesystem>
 #include <span>
@@ -16,6 +16,7 @@ enum class Shape {
     text,
     list,
     texts,
+    text_or_texts,
     mapping,
     text_or_mapping,
 };
@@ -29,7 +30,16 @@ struct Key {
 /// An empty file is an empty mapping. Refuses a repeated key. Errors name the file.
 Result<Value> read_yaml_file(const std::filesystem::path& path);
 
-/// `where` names the mapping in errors, and is empty for the top of a file.
+struct KeyFault {
+    enum class Kind { misshapen, unknown, missing };
+    Kind kind;
+    std::string_view key; // Empty if the whole is no mapping.
+    std::string text;
+};
+
+std::vector<KeyFault> faults_of(const Value& mapping, std::span<const Key> keys);
+
+/// The first of those. `where` names the mapping in errors, and is empty for the top of a file.
 Result<> check_keys(const Value& mapping, std::span<const Key> keys, std::string_view where);
 
 /// Puts `where`, unless it is empty, before a complaint.

@@ -1,7 +1,7 @@
 // Counts how calls ended, and remembers how long the latest took.
 #pragma once
 
-#include "protocol/status.hpp"
+#include "protocol/messages/status.hpp"
 
 #include <array>
 

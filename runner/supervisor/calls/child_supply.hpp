@@ -9,7 +9,7 @@ namespace sluarun {
 
 class CallProcess {
 public:
-    struct Handlers {
+    struct CallHandlers {
         std::function<void(const OutputRecord&)> output; // Kept until the next call.
         std::function<bool()> congested;
 
@@ -19,7 +19,7 @@ public:
     };
 
     virtual bool usable() const = 0;
-    virtual void call(forkserver::Task task, const Script& script, Handlers handlers) = 0;
+    virtual void call(forkserver::CallTask task, const Script& script, CallHandlers handlers) = 0;
 
     /// Kills the call in progress, unless it has already ended.
     virtual void stop(Ending ending, std::string message) = 0;

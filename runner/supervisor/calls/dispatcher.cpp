@@ -1,6 +1,6 @@
 #include "runner/supervisor/calls/dispatcher.hpp"
 
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 
 namespace sluarun {
 namespace {
@@ -19,11 +19,11 @@ CallTag tag_of(CallId id, const Call& call) {
 }
 
 Outcome state_has_gone() {
-    return Outcome::of(Ending::not_run, std::string(resident_has_gone));
+    return Outcome::not_run(NotRun::state_lost, "not run: its Lua state has gone");
 }
 
-bool is_watched(const Order& order) {
-    return order.audience && order.audience->watching();
+bool is_watched(const CallOrder& order) {
+    return order.observer && order.observer->watching();
 }
 
 /// A function may come from a module, which is read anew for each call and may be cut short.
@@ -42,7 +42,7 @@ Dispatcher::Dispatcher(Loop& loop, const Settings& settings, Log& log, ChildSupp
     children_.on_available = [this] { advance(); };
 }
 
-CallId Dispatcher::submit(Order&& order) {
+CallId Dispatcher::submit(CallOrder&& order) {
     const CallId id = ++last_call_;
     CallTag tag = tag_of(id, order.call);
     Pending& call = calls_.try_emplace(id, loop_, std::move(order), std::move(tag)).first->second;
@@ -112,10 +112,15 @@ void Dispatcher::take_slot(Pending& call) {
         call.order.deadline = Clock::now() + std::max(settings_.queue_timeout, least_wait_in_slot);
         keep_deadline(call);
     }
-    call.order.await_script([this, id = call.tag.call] {
-        with_script_.push_back(id);
-        advance();
-    });
+    if (call.order.await_script)
+        call.order.await_script(call.tag.call);
+    else
+        script_is_ready(call.tag.call);
+}
+
+void Dispatcher::script_is_ready(CallId id) {
+    with_script_.push_back(id);
+    advance();
 }
 
 void Dispatcher::find_child(Pending& call) {
@@ -147,20 +152,24 @@ void Dispatcher::await_child(Pending& call) {
 void Dispatcher::keep_deadline(Pending& call) {
     if (call.order.deadline)
         call.limit.start(*call.order.deadline - Clock::now(), [this, &call] {
-            withdraw(call.tag.call, not_run_in_time(settings_.queue_timeout, cause_of_wait(call)));
+            const auto [why, cause] = cause_of_wait(call);
+            conclude(call.tag.call,
+                     Outcome::not_run(why, not_run_in_time(settings_.queue_timeout, cause)));
         });
 }
 
-std::string Dispatcher::cause_of_wait(const Pending& call) const {
+std::pair<NotRun, std::string> Dispatcher::cause_of_wait(const Pending& call) const {
     if (call.stage <= Stage::queued)
-        return "it waited in the queue";
+        return {NotRun::no_slot, "it waited in the queue"};
     if (!obstacle().empty())
-        return std::string(obstacle());
+        return {NotRun::state_dir, std::string(obstacle())};
     if (call.stage == Stage::needs_script) {
         const auto script = call.order.script();
-        return script ? "the script was still being read or tried" : script.error().message;
+        return {NotRun::no_script,
+                script ? "the script was still being read or tried" : script.error().message};
     }
-    return children_.problem().empty() ? "no child was ready" : children_.problem();
+    return {NotRun::no_child,
+            children_.problem().empty() ? "no child was ready" : children_.problem()};
 }
 
 void Dispatcher::run(Pending& call, CallProcess& child, ScriptPointer script) {
@@ -177,21 +186,23 @@ void Dispatcher::run(Pending& call, CallProcess& child, ScriptPointer script) {
     if (!is_repeat && call.order.starting)
         call.order.starting(*call.script);
     if (!is_repeat && is_watched(call.order))
-        call.order.audience->show(CallStarted{call.tag.function, wanted.invocation.attempt});
+        call.order.observer->show(CallStarted{call.tag.function, wanted.invocation.attempt});
 
-    const auto watcher = [this, id]() -> Audience* {
+    const auto watcher = [this, id]() -> CallObserver* {
         const auto found = calls_.find(id);
         const bool watched = found != calls_.end() && is_watched(found->second.order);
-        return watched ? found->second.order.audience.get() : nullptr;
+        return watched ? found->second.order.observer.get() : nullptr;
     };
     const bool last = wanted.resident == ResidentId::none || wanted.ends_resident;
     child.call(
-        {wanted.invocation, context_, std::nullopt, last}, *call.script,
+        {wanted.invocation, context_, std::nullopt, last,
+         wanted.timeout.value_or(settings_.timeout)},
+        *call.script,
         {.output =
              [this, watcher, tag = call.tag](const OutputRecord& record) {
                  log_.record(tag, record);
-                 if (Audience* audience = watcher())
-                     audience->show(record);
+                 if (CallObserver* observer = watcher())
+                     observer->show(record);
              },
          .congested =
              [this, watcher] { return log_.congested() || (watcher() && watcher()->congested()); },
@@ -224,7 +235,7 @@ bool Dispatcher::withdraw(CallId id, std::string message) {
     if (found != calls_.end() && found->second.stage == Stage::running)
         return false;
     if (found != calls_.end())
-        conclude(id, Outcome::of(Ending::not_run, std::move(message)));
+        conclude(id, Outcome::not_run(NotRun::withdrawn, std::move(message)));
     return true;
 }
 
@@ -256,7 +267,7 @@ void Dispatcher::conclude(CallId id, Outcome outcome) {
     }
     log_.call_ended(call.tag, outcome);
     if (is_watched(call.order))
-        call.order.audience->show(CallEnded{call.tag.function, wanted.invocation.attempt, outcome});
+        call.order.observer->show(CallEnded{call.tag.function, wanted.invocation.attempt, outcome});
     call.order.done(std::move(outcome));
     advance();
 }
@@ -290,7 +301,7 @@ void Dispatcher::advance_resident(ResidentId id) {
 void Dispatcher::retire(Resident& resident) {
     CallProcess* child = std::exchange(resident.child, nullptr);
     if (child && child->usable())
-        child->call({.context = context_}, *resident.script,
+        child->call({.context = context_, .timeout = settings_.timeout}, *resident.script,
                     {.done = [this, child](const Outcome&) { children_.release(*child); }});
     else if (child)
         children_.release(*child);
@@ -314,7 +325,7 @@ void Dispatcher::report(Status& status) const {
     if (stalled)
         status.stalls.push_back(formatted("a call has not started after {:.0f} s: {}",
                                           to_seconds(Clock::now() - stalled->since),
-                                          cause_of_wait(*stalled)));
+                                          cause_of_wait(*stalled).second));
 }
 
 } // namespace sluarun

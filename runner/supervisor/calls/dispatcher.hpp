@@ -2,7 +2,7 @@
 // Every call gets exactly one outcome.
 #pragma once
 
-#include "runner/supervisor/calls/audience.hpp"
+#include "runner/supervisor/calls/call_observer.hpp"
 #include "runner/supervisor/calls/call_queue.hpp"
 #include "runner/supervisor/calls/call_statistics.hpp"
 #include "runner/supervisor/calls/child_supply.hpp"
@@ -14,9 +14,9 @@
 
 namespace sluarun {
 
-struct Order {
+struct CallOrder {
     Call call; // Its resident is one from `Dispatcher::new_resident`; its script is not read.
-    std::shared_ptr<Audience> audience;
+    std::shared_ptr<CallObserver> observer;
 
     /// Ends all of its waiting. Without one it waits for a slot for as long as the calls before it
     /// take, and only its wait from then on is limited.
@@ -25,9 +25,8 @@ struct Order {
     /// An inspection is not counted, and takes no slot: the calls in the slots may wait for it.
     bool is_inspection = false;
 
-    /// Once the call has its slot. Calls back when `script` has an answer that is up to date.
-    std::function<void(Callback)> await_script = [](const Callback& then) { then(); };
-
+    /// Once the call has its slot. Must lead to `script_is_ready`. Unset, the script is ready.
+    std::function<void(CallId)> await_script;
     /// Asked as the call starts, and for the cause when it has waited too long.
     std::function<Result<ScriptPointer>()> script;
 
@@ -46,7 +45,11 @@ public:
     std::function<std::string_view()> obstacle = [] { return ""; };
     void advance();
 
-    CallId submit(Order&& order);
+    CallId submit(CallOrder&& order);
+
+    /// The call's `script` now has an answer that is up to date. The call may have ended.
+    void script_is_ready(CallId id);
+    bool has(CallId id) const { return calls_.contains(id); }
 
     /// Ends a call that has not started as `not_run`. Returns false if it has started.
     bool withdraw(CallId id, std::string message);
@@ -66,10 +69,10 @@ private:
     enum class Stage { behind_resident, queued, needs_script, needs_child, running };
 
     struct Pending {
-        Pending(Loop& loop, Order given, CallTag name)
+        Pending(Loop& loop, CallOrder given, CallTag name)
             : order(std::move(given)), tag(std::move(name)), limit(loop) {}
 
-        Order order;
+        CallOrder order;
         CallTag tag;
         Stage stage = Stage::behind_resident;
         ScriptPointer script; // Once it has been given to a child.
@@ -92,7 +95,7 @@ private:
     void find_child(Pending& call);
     void await_child(Pending& call);
     void keep_deadline(Pending& call);
-    std::string cause_of_wait(const Pending& call) const;
+    std::pair<NotRun, std::string> cause_of_wait(const Pending& call) const;
     void run(Pending& call, CallProcess& child, ScriptPointer script);
     void child_answered(CallId id, Outcome outcome);
     void conclude(CallId id, Outcome outcome);

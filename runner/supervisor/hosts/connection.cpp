@@ -14,9 +14,9 @@ constexpr int requests_per_round = 64;
 
 } // namespace
 
-Connection::Connection(Loop& loop, Descriptor socket, Handlers handlers)
-    : loop_(loop), socket_(loop, std::move(socket)), handlers_(std::move(handlers)),
-      receive_soon_(loop), flush_soon_(loop) {
+Connection::Connection(Loop& loop, Descriptor socket, ConnectionHandlers handlers)
+    : socket_(loop, std::move(socket)), handlers_(std::move(handlers)), receive_soon_(loop),
+      flush_soon_(loop) {
     outbox_.add(encode(Version{}));
     flush();
     socket_.when_readable([this] { receive(); });
@@ -25,14 +25,16 @@ Connection::Connection(Loop& loop, Descriptor socket, Handlers handlers)
 void Connection::receive() {
     bool has_read = false;
     for (int count = 0; count < requests_per_round && !closed_; ++count) {
-        paused_ = outbox_.unsent().size() > paused_bytes;
+        paused_ = outbox_.unsent() > paused_bytes;
         if (paused_)
             return;
-        const auto frame = frames_.next();
-        if (!frame)
-            return close(frame.error().message);
-        if (*frame) {
-            take(**frame);
+        auto request = inbox_.next();
+        if (!request)
+            return close(request.error().message);
+        if (*request) {
+            RequestTime& made_at = (*request)->made_at;
+            made_at = std::clamp<Duration>(made_at, {}, Clock::now().time_since_epoch());
+            handlers_.request(std::move(**request));
             continue;
         }
         const auto bytes = std::exchange(has_read, true) ? "" : socket_.read();
@@ -40,43 +42,30 @@ void Connection::receive() {
             return close({});
         if (bytes->empty())
             return socket_.when_readable([this] { receive(); });
-        frames_.feed(*bytes);
+        inbox_.feed(*bytes);
     }
     if (!closed_)
         receive_soon_.start({}, [this] { receive(); });
 }
 
-void Connection::take(std::string_view payload) {
-    if (!std::exchange(greeted_, true)) {
-        if (const auto agreed = check_version(payload); !agreed)
-            close(agreed.error().message);
-    } else if (auto request = decode_request(payload)) {
-        request->made_at =
-            std::clamp<Duration>(request->made_at, {}, Clock::now().time_since_epoch());
-        handlers_.request(std::move(*request));
-    } else {
-        close(request.error().message);
-    }
-}
-
 void Connection::send(const Reply& reply) {
     if (closed_)
         return;
-    if (outbox_.unsent().empty())
+    if (outbox_.unsent() == 0)
         flush_soon_.start({}, [this] { flush(); });
     outbox_.add(encode(reply));
-    if (outbox_.unsent().size() > dropped_bytes)
+    if (outbox_.unsent() > dropped_bytes)
         close("it does not read its replies");
 }
 
 void Connection::answer(const Reply& reply) {
     send(reply);
-    if (!socket_full_ && !loop_.is_batching())
+    if (!socket_full_)
         flush();
 }
 
 bool Connection::congested() const {
-    return !closed_ && outbox_.unsent().size() > congested_bytes;
+    return !closed_ && outbox_.unsent() > congested_bytes;
 }
 
 bool Connection::has_hung_up() const {
@@ -86,10 +75,8 @@ bool Connection::has_hung_up() const {
 
 void Connection::flush() {
     flush_soon_.cancel();
-    // A client that has gone is closed by `receive`, once its last requests have been read.
-    const std::size_t sent = socket_.send(outbox_.unsent()).value_or(outbox_.unsent().size());
-    outbox_.mark_sent(sent);
-    socket_full_ = !outbox_.unsent().empty();
+    outbox_.send_to(socket_.get());
+    socket_full_ = outbox_.unsent() > 0;
     if (socket_full_)
         socket_.when_writable([this] { flush(); });
     if (paused_ && !closed_)

@@ -1,27 +1,27 @@
 // One client's socket: requests in, replies out. Whatever the client does costs only this.
 #pragma once
 
-#include "protocol/frame.hpp"
-#include "protocol/messages.hpp"
-#include "runner/supervisor/loop.hpp"
+#include "protocol/messages/messages.hpp"
+#include "protocol/wire/frame.hpp"
+#include "runner/supervisor/io/loop.hpp"
 
 namespace sluarun {
 
+struct ConnectionHandlers {
+    std::function<void(Request)> request;
+
+    /// Once, from the loop. The reason is empty if the client simply left.
+    std::function<void(std::string_view reason)> closed;
+};
+
 class Connection {
 public:
-    struct Handlers {
-        std::function<void(Request)> request;
-
-        /// Once, from the loop. The reason is empty if the client simply left.
-        std::function<void(std::string_view reason)> closed;
-    };
-
-    Connection(Loop& loop, Descriptor socket, Handlers handlers);
+    Connection(Loop& loop, Descriptor socket, ConnectionHandlers handlers);
 
     /// Goes out with the next answer, or at the end of this round of the loop.
     void send(const Reply& reply);
 
-    /// Goes out now, unless the loop is batching.
+    /// Goes out now.
     void answer(const Reply& reply);
 
     /// The client is behind with reading.
@@ -32,16 +32,15 @@ public:
 
 private:
     void receive();
-    void take(std::string_view payload);
+
     void flush();
     void close(std::string reason);
 
-    const Loop& loop_;
     Watch socket_;
-    Handlers handlers_;
-    FrameReader frames_{max_frame_bytes};
+    ConnectionHandlers handlers_;
+    Inbox<Request> inbox_{decode_request, max_frame_bytes, check_version};
     Outbox outbox_;
-    bool greeted_ = false;
+
     bool socket_full_ = false;
     bool paused_ = false;
     bool closed_ = false;

@@ -1,10 +1,10 @@
 #include "runner/supervisor/hosts/hosts.hpp"
 
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 
 namespace sluarun {
 
-Hosts::Hosts(Loop& loop, const Settings& settings, Log& log, Handlers handlers)
+Hosts::Hosts(Loop& loop, const Settings& settings, Log& log, SessionHandlers handlers)
     : loop_(loop), settings_(settings), log_(log), handlers_(std::move(handlers)),
       jobs_deadline_(loop) {}
 
@@ -15,7 +15,7 @@ std::uint64_t Hosts::admit(Descriptor socket) {
     };
     sessions_[id] = std::make_shared<Session>(
         loop_, id, std::move(socket),
-        Connection::Handlers{pass_on, std::bind_front(&Hosts::closed, this, id)});
+        ConnectionHandlers{pass_on, std::bind_front(&Hosts::closed, this, id)});
     return id;
 }
 
@@ -24,7 +24,7 @@ void Hosts::closed(std::uint64_t id, std::string_view reason) {
         log_.note(LogLevel::error, formatted("dropped a client: {}", reason));
     const auto session = sessions_.extract(id);
     handlers_.left(*session.mapped());
-    if (!present())
+    if (!has_supplier())
         jobs_arrived(round_, std::nullopt);
 }
 
@@ -43,7 +43,7 @@ Session* Hosts::supplier() const {
 }
 
 void Hosts::fetch_jobs(std::function<void(std::optional<JobList>)> then) {
-    if (!present())
+    if (!has_supplier())
         return then(std::nullopt);
     on_jobs_ = std::move(then);
     supplier()->send(reply::JobsWanted{}, ++round_);
@@ -58,7 +58,7 @@ void Hosts::jobs_arrived(RequestId round, std::optional<JobList> list) {
 }
 
 void Hosts::report_bad_nodes(std::vector<BadNode> nodes) {
-    if (present())
+    if (has_supplier())
         supplier()->send(reply::BadNodes{std::move(nodes)});
 }
 

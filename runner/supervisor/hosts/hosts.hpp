@@ -2,18 +2,18 @@
 #pragma once
 
 #include "runner/supervisor/hosts/session.hpp"
-#include "runner/supervisor/reconcile/reconciler.hpp"
+#include "runner/supervisor/log/log.hpp"
 
 namespace sluarun {
 
-class Hosts final : public JobSupplier {
-public:
-    struct Handlers {
-        std::function<void(Session&, Request)> request;
-        std::function<void(Session&)> left;
-    };
+struct SessionHandlers {
+    std::function<void(Session&, Request)> request;
+    std::function<void(Session&)> left;
+};
 
-    Hosts(Loop& loop, const Settings& settings, Log& log, Handlers handlers);
+class Hosts {
+public:
+    Hosts(Loop& loop, const Settings& settings, Log& log, SessionHandlers handlers);
 
     /// Returns the session's id.
     std::uint64_t admit(Descriptor socket);
@@ -22,9 +22,11 @@ public:
     /// To every client that mirrors the runs, but the one given.
     void broadcast(const Reply::Body& news, std::uint64_t except = 0);
 
-    bool present() const override { return supplier() != nullptr; }
-    void fetch_jobs(std::function<void(std::optional<JobList>)> then) override;
-    void report_bad_nodes(std::vector<BadNode> nodes) override;
+    // The supplier is the host that knows which jobs are alive.
+    bool has_supplier() const { return supplier() != nullptr; }
+    /// `then` gets nothing if no complete list could be had.
+    void fetch_jobs(std::function<void(std::optional<JobList>)> then);
+    void report_bad_nodes(std::vector<BadNode> nodes);
 
     /// A supplier's answer to `fetch_jobs`.
     void jobs_arrived(RequestId round, std::optional<JobList> list);
@@ -36,7 +38,7 @@ private:
     Loop& loop_;
     const Settings& settings_;
     Log& log_;
-    Handlers handlers_;
+    SessionHandlers handlers_;
     std::map<std::uint64_t, std::shared_ptr<Session>> sessions_;
     std::uint64_t last_id_ = 0;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/supervisor/hosts/connection.hpp"
-#include "runner/supervisor/requester.hpp"
+#include "runner/supervisor/hosts/requester.hpp"
 
 #include <map>
 #include <unordered_map>
@@ -11,7 +11,7 @@ namespace sluarun {
 
 class Session : public std::enable_shared_from_this<Session> {
 public:
-    Session(Loop& loop, std::uint64_t number, Descriptor socket, Connection::Handlers handlers)
+    Session(Loop& loop, std::uint64_t number, Descriptor socket, ConnectionHandlers handlers)
         : id(number), connection_(loop, std::move(socket), std::move(handlers)) {}
 
     /// The requester may outlive the session, and then speaks to nobody.

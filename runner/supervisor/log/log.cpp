@@ -1,9 +1,8 @@
 #include "runner/supervisor/log/log.hpp"
 
-#include "protocol/json.hpp"
-#include "protocol/text.hpp"
-
-#include <unistd.h>
+#include "protocol/base/json.hpp"
+#include "protocol/base/text.hpp"
+#include "protocol/posix/io.hpp"
 
 #include <array>
 #include <ctime>
@@ -25,15 +24,6 @@ std::string timestamp() {
     return formatted("{}.{:03}", text.data(), milliseconds % 1000);
 }
 
-const std::string& node_name() {
-    static const std::string name = [] {
-        std::array<char, 256> text{};
-        ::gethostname(text.data(), text.size() - 1);
-        return std::string(text.data());
-    }();
-    return name;
-}
-
 std::string label(const CallTag& tag) {
     const std::string_view function = tag.function;
     const std::string_view name = function.empty() ? "top level" : function;
@@ -41,7 +31,8 @@ std::string label(const CallTag& tag) {
 }
 
 Dictionary slurm_keys(const CallTag& tag) {
-    Dictionary keys{{"cluster", tag.cluster}, {"node", node_name()}};
+    static const std::string node = host_name();
+    Dictionary keys{{"cluster", tag.cluster}, {"node", node}};
     if (tag.job_id != 0)
         keys.emplace_back("job_id", tag.job_id);
     if (tag.sluid != Sluid::none)
@@ -53,12 +44,11 @@ Dictionary slurm_keys(const CallTag& tag) {
 
 } // namespace
 
-Log::Log(Loop& loop, const Settings& settings, std::unique_ptr<LogWriter> writer, Reader reader)
-    : loop_(loop), settings_(settings), writer_(std::move(writer)), reader_(reader),
-      batch_timer_(loop) {}
-
-Log::~Log() {
-    hand_over();
+Log::Log(Loop& loop, const Settings& settings, std::optional<Descriptor> file,
+         Destination destination)
+    : settings_(settings), destination_(destination) {
+    if (file)
+        writer_.emplace(loop, std::move(*file));
 }
 
 void Log::note(LogLevel level, std::string_view text) {
@@ -119,15 +109,13 @@ void Log::call_ended(const CallTag& tag, const Outcome& outcome) {
 }
 
 void Log::reopen() {
-    hand_over();
     if (writer_)
-        writer_->reopen([this](const Error& error) {
-            loop_.post([this, error] { note(LogLevel::error, error.message); });
-        });
+        writer_->reopen(settings_.log_file,
+                        [this](const Error& error) { note(LogLevel::error, error.message); });
 }
 
 void Log::add_text(LogLevel level, std::string_view text) {
-    if (reader_ == Reader::host)
+    if (destination_ == Destination::host)
         add_line(level, printable(text));
     else
         add_line(level, formatted("[{}] {}: {}", timestamp(), to_string(level), printable(text)));
@@ -145,18 +133,10 @@ void Log::add_json(LogLevel level, std::string_view type, const CallTag* tag, Di
 }
 
 void Log::add_line(LogLevel level, std::string_view line) {
-    if (reader_ == Reader::host)
-        lines_ += std::to_string(static_cast<int>(level));
-    lines_.append(line).push_back('\n');
-    if (line_count_++ == 0)
-        batch_timer_.start(std::chrono::milliseconds(1), [this] { hand_over(); });
-    else if (lines_.size() > 16 * kibibyte)
-        hand_over();
-}
-
-void Log::hand_over() {
-    if (line_count_ > 0)
-        writer_->add(std::exchange(lines_, {}), std::exchange(line_count_, 0));
+    if (destination_ == Destination::host)
+        writer_->add(formatted("{}{}", static_cast<int>(level), line));
+    else
+        writer_->add(line);
 }
 
 } // namespace sluarun

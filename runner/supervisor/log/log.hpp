@@ -1,9 +1,9 @@
 // The supervisor's log: its own lines and its scripts' records, as text or JSON, one line each.
 #pragma once
 
-#include "protocol/outcome.hpp"
-#include "protocol/settings.hpp"
-#include "protocol/sluid.hpp"
+#include "protocol/calls/outcome.hpp"
+#include "protocol/settings/settings.hpp"
+#include "protocol/slurm/sluid.hpp"
 #include "runner/supervisor/log/log_writer.hpp"
 
 namespace sluarun {
@@ -20,19 +20,19 @@ struct CallTag {
 
 class Log {
 public:
-    enum class Reader {
+    enum class Destination {
         person, // Text lines carry the time and the level.
         host,   // Each line starts with its level as a digit; the host's log adds the time.
     };
 
-    /// Without a writer, nothing is logged.
-    Log(Loop& loop, const Settings& settings, std::unique_ptr<LogWriter> writer, Reader reader);
-    ~Log();
+    /// Without a `file`, nothing is logged.
+    Log(Loop& loop, const Settings& settings, std::optional<Descriptor> file,
+        Destination destination);
 
     bool wants(LogLevel level) const { return writer_ && level <= settings_.log_level; }
 
     /// Its own file is closed to other users; a host's log may not be.
-    bool goes_to_host() const { return reader_ == Reader::host; }
+    bool goes_to_host() const { return destination_ == Destination::host; }
 
     void note(LogLevel level, std::string_view text);
     void record(const CallTag& tag, const OutputRecord& record);
@@ -47,15 +47,10 @@ private:
     void add_text(LogLevel level, std::string_view text);
     void add_json(LogLevel level, std::string_view type, const CallTag* tag, Dictionary details);
     void add_line(LogLevel level, std::string_view line);
-    void hand_over();
 
-    Loop& loop_;
     const Settings& settings_;
-    std::unique_ptr<LogWriter> writer_;
-    Reader reader_;
-    std::string lines_; // Handed over in batches, so that waking the writer delays no answer.
-    std::size_t line_count_ = 0;
-    Timer batch_timer_;
+    std::optional<LogWriter> writer_;
+    Destination destination_;
 };
 
 } // namespace sluarun

@@ -1,6 +1,6 @@
 #include "runner/supervisor/log/record_cutter.hpp"
 
-#include "protocol/utf8.hpp"
+#include "protocol/base/utf8.hpp"
 
 #include <algorithm>
 #include <utility>

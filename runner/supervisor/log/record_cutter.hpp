@@ -1,7 +1,7 @@
 // Cuts a stream of bytes into records by the rules of Slurm's output relay.
 #pragma once
 
-#include "protocol/output.hpp"
+#include "protocol/calls/output.hpp"
 
 namespace sluarun {
 

@@ -1,7 +1,7 @@
 // The fixture for tests that type `sluarun ...` in a scratch folder.
 #pragma once
 
-#include "protocol/json.hpp"
+#include "protocol/base/json.hpp"
 #include "tests/support/process_test.hpp"
 #include "tests/support/program.hpp"
 

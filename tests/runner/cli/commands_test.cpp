@@ -1,5 +1,5 @@
 // `sluarun call`, `check` and `decode`, and the help and the refusals of the command line.
-#include "protocol/limits.hpp"
+#include "protocol/base/limits.hpp"
 #include "tests/runner/cli/dry_run_test.hpp"
 
 namespace sluarun::test {

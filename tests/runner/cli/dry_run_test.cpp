@@ -1,6 +1,6 @@
 // `sluarun run`: a job's life, how it is shown, and how it ends when interrupted.
 #include "tests/runner/cli/dry_run_test.hpp"
-#include "protocol/limits.hpp"
+#include "protocol/base/limits.hpp"
 
 #include <unistd.h>
 
@@ -151,6 +151,16 @@ TEST_F(DryRun, EachLifeEndsAsItWouldInSlurm) {
         EXPECT_EQ(shown.err, "");
         expect_80_plain_columns(shown.out);
     }
+}
+
+TEST_F(DryRun, ABatchStepGetsItsInitOnlyIfTheScriptAsksForSpecialSteps) {
+    const Words words{"run", "switch.lua", "--batch-step"};
+    json(words);
+    EXPECT_EQ(trace(), "setup;preinit;init;postfini;teardown 1024;");
+
+    script("function slurm_switch_setup_special_steps() return true end");
+    EXPECT_EQ(column(json(words).at("calls"), "step"), "null batch 1 1 1 null");
+    EXPECT_EQ(trace(), "setup;init;preinit;init;postfini;teardown 1024;");
 }
 
 TEST_F(DryRun, TheFunctionsOfOneStepShareAState) {

@@ -1,6 +1,6 @@
 #include "runner/jobfile/job_file.hpp"
 
-#include "protocol/json.hpp"
+#include "protocol/base/json.hpp"
 #include "runner/jobfile/scontrol_keys.hpp"
 #include "tests/runner/jobfile/samples.hpp"
 

@@ -1,5 +1,5 @@
 // Lua data as jobinfo, JSON and YAML, and back.
-#include "protocol/json.hpp"
+#include "protocol/base/json.hpp"
 #include "tests/runner/lua/script.hpp"
 
 namespace sluarun::test {

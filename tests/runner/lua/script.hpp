@@ -1,9 +1,9 @@
 // A script in an interpreter of its own, with the test in the place of the child process.
 #pragma once
 
-#include "protocol/limits.hpp"
-#include "protocol/switch_script.hpp"
-#include "protocol/text.hpp"
+#include "protocol/base/limits.hpp"
+#include "protocol/base/text.hpp"
+#include "protocol/kinds/switch/contract.hpp"
 #include "runner/lua/interpreter.hpp"
 #include "tests/protocol/any_value.hpp"
 #include "tests/protocol/examples.hpp"
@@ -24,7 +24,9 @@ public:
 
     Outcome call(const Invocation& invocation) { return interpreter.call(invocation, context); }
     Outcome call(std::string_view function, std::vector<Argument> arguments = {}) {
-        return call({.function = std::string(function), .arguments = std::move(arguments)});
+        return call({.kind = ScriptKind::switch_script,
+                     .function = std::string(function),
+                     .arguments = std::move(arguments)});
     }
 
     void log(LogLevel level, std::string_view text) override {

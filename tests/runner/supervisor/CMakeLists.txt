@@ -1,5 +1,5 @@
 sluarun_test(supervisor_rules_test
-  SOURCES record_cutter_test.cpp run_life_test.cpp scheduling_test.cpp
+  SOURCES record_cutter_test.cpp run_life_test.cpp scheduling_test.cpp scratch_journal_test.cpp
   LINK supervisor rapidcheck)
 
 sluarun_test(supervisor_test

@@ -1,5 +1,5 @@
 // However a script misbehaves, it costs one call and leaves nothing behind.
-#include "protocol/text.hpp"
+#include "protocol/base/text.hpp"
 #include "tests/support/host_test.hpp"
 
 #include <gmock/gmock.h>
@@ -61,11 +61,11 @@ TEST_P(Kill, CostsOneCallAndLeavesNothing) {
     EXPECT_EQ(result.teardown_needed, misdeed.ending != returned);
     EXPECT_EQ(start(make_job(4)).get().code, 0);
 
-    // Three for each child of the pool, and the supervisor's own.
+    // Three for each child of the pool, and the supervisor's own, its scratch journal among them.
     const auto beyond_pool = [&] {
         return open_descriptors(supervisor) - 3 * descendants_named("sluarun-call").size();
     };
-    EXPECT_TRUE(eventually([&] { return beyond_pool() == 11; })) << beyond_pool();
+    EXPECT_TRUE(eventually([&] { return beyond_pool() == 12; })) << beyond_pool();
 }
 
 const Misdeed misdeeds[] = {
@@ -227,7 +227,7 @@ TEST_F(Killing, ACallThatNeedsItsResidentsStateIsNotRunOnceThatHasGone) {
     Call later = first;
     later.needs_state = true;
     for (int round = 0; round < 10; ++round) {
-        EXPECT_EQ(client->call_and_wait(later).message, resident_has_gone);
+        EXPECT_EQ(client->call_and_wait(later).why_not_run, NotRun::state_lost);
         ASSERT_EQ(client->call_and_wait(first).code, 1);
         ASSERT_EQ(client->call_and_wait(later).code, 2);
         for (const pid_t child : descendants_named("sluarun-call"))

@@ -1,6 +1,6 @@
 // What scripts print reaches the log whole and attributed, and can harm neither it nor other calls.
-#include "protocol/descriptor.hpp"
-#include "protocol/json.hpp"
+#include "protocol/base/json.hpp"
+#include "protocol/posix/descriptor.hpp"
 #include "tests/support/host_test.hpp"
 
 #include <gmock/gmock.h>

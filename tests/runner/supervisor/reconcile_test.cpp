@@ -9,10 +9,10 @@ namespace sluarun::test {
 namespace {
 
 using namespace std::chrono_literals;
-using Finding::Verdict::foreign;
-using Finding::Verdict::orphan;
-using Finding::Verdict::suspect;
-using Finding::Verdict::undecided;
+using Finding::Standing::foreign;
+using Finding::Standing::orphan;
+using Finding::Standing::suspect;
+using Finding::Standing::undecided;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -28,9 +28,9 @@ protected:
                   body.empty() ? "" : "function sluarun_inventory() " + body + " end");
     }
 
-    std::vector<Finding::Verdict> verdicts(JobList jobs, bool apply = true) {
+    std::vector<Finding::Standing> verdicts(JobList jobs, bool apply = true) {
         report = *client->reconcile(std::move(jobs), apply);
-        std::vector<Finding::Verdict> found;
+        std::vector<Finding::Standing> found;
         std::ranges::transform(report.findings, std::back_inserter(found), &Finding::verdict);
         return found;
     }

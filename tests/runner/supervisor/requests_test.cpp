@@ -35,6 +35,28 @@ protected:
     }
 };
 
+TEST_F(Requests, ACallsOwnTimeoutTakesThePlaceOfTheSetting) {
+    options.settings.timeout = 1s;
+    options.settings.kill_wait = 100ms;
+    open_with("return 0", "return 0", R"(
+        function hang() await('never') end
+        function outlast() os.execute('sleep 3.5') return 0 end)");
+    const auto call_of = [](const char* function, Duration timeout) {
+        return Call{.invocation = {ScriptKind::switch_script, function}, .timeout = timeout};
+    };
+    EXPECT_EQ(call(call_of("hang", 50ms)).get().message, "timed out after 0.05 s");
+    EXPECT_EQ(call(call_of("outlast", 60s)).get().ending, Ending::returned);
+    EXPECT_THAT(call(call_of("hang", 0s)).get().message, HasSubstr("timeout must be"));
+}
+
+TEST_F(Requests, ACallOfNoKindIsRefused) {
+    open_with("note('setup') return 0");
+    const Outcome outcome = call({.invocation = {.function = "slurm_switch_job_start"}}).get();
+    EXPECT_EQ(outcome.why_not_run, NotRun::refused);
+    EXPECT_THAT(outcome.message, HasSubstr("no kind of script"));
+    EXPECT_THAT(notes(), IsEmpty());
+}
+
 TEST_F(Requests, OneAboutTheEarlierJobOfAReusedIdLeavesTheLiveRunAlone) {
     open_with("return 0, job.submit_time", noting_teardown);
     start(with("submit_time", 200, make_job(5))).get();

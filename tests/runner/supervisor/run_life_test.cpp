@@ -1,4 +1,4 @@
-#include "runner/supervisor/runs/run_life.hpp"
+#include "runner/supervisor/switch/runs/run_life.hpp"
 
 #include <gtest/gtest.h>
 

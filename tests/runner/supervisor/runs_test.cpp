@@ -1,5 +1,5 @@
 // Repeated, early and late requests, and the order in which calls run.
-#include "protocol/descriptor.hpp"
+#include "protocol/posix/descriptor.hpp"
 #include "tests/support/host_test.hpp"
 
 #include <gmock/gmock.h>
@@ -86,11 +86,22 @@ TEST_F(Runs, NoStaleOrContradictoryRequestEndsALiveRun) {
     EXPECT_EQ(complete(job).get().message, "its open run is " + to_string(sluid));
     JobRecord confused = make_job(2);
     confused.set("sluid", to_string(sluid));
-    complete(confused);
+    EXPECT_EQ(complete(confused).mode, CompletionMode::sync);
     EXPECT_THAT(start(confused).get().message, HasSubstr("is that of job 1"));
     for (const RunDetail& run : runs())
         EXPECT_EQ(run.summary.state, RunState::up);
     EXPECT_THAT(notes(), ElementsAre("setup 1", "setup 2"));
+}
+
+TEST_F(Runs, AnEndThatNamesAnotherJobsRunIsRefused) {
+    options.mirror_runs = false; // So that the client cannot answer it.
+    open_noting();
+    JobRecord confused = make_job(2);
+    confused.set("sluid", to_string(start(make_job(1)).get().sluid));
+    const CompleteResult refused = complete(confused).get();
+    EXPECT_EQ(refused.code, slurm_error);
+    EXPECT_THAT(refused.message, HasSubstr("is that of job 1"));
+    EXPECT_THAT(notes(), ElementsAre("setup 1"));
 }
 
 TEST_F(Runs, SlurmsSluidEndsARunThatWeNamedOnlyIfAllElseAgrees) {
@@ -213,15 +224,29 @@ TEST_F(Runs, SetupsExpireInTheQueueAndTeardownsDoNot) {
     start(slow_in("setup", make_job(2)));
     ASSERT_TRUE(noted("setup 2"));
     const auto ended = complete(make_job(1));
-    const auto queued = start(make_job(3));
-    const auto refused = start(make_job(4));
-    for (const StartResult& result : {queued.get(), refused.get()}) {
-        EXPECT_EQ(result.ending, Ending::not_run);
-        EXPECT_FALSE(result.teardown_needed);
-        EXPECT_THAT(result.message, HasSubstr("queue-timeout"));
-    }
+    const StartResult queued = start(make_job(3)).get();
+    EXPECT_EQ(queued.ending, Ending::not_run);
+    EXPECT_EQ(queued.why_not_run, NotRun::no_slot);
+    EXPECT_FALSE(queued.teardown_needed);
+    EXPECT_THAT(queued.message, HasSubstr("queue-timeout"));
     go();
     EXPECT_EQ(ended.get().code, 0);
+}
+
+TEST_F(Runs, ASetupThatAFullQueueKeepsRefusingExpiresInTheClient) {
+    options.settings.max_calls = 1;
+    options.settings.max_queue = 0;
+    options.settings.queue_timeout = 1s;
+    open_noting();
+    ASSERT_TRUE(client->wait_until_connected());
+    start(slow_in("setup", make_job(1)));
+    ASSERT_TRUE(noted("setup 1"));
+    const StartResult refused = start(make_job(2)).get();
+    EXPECT_EQ(refused.ending, Ending::not_run);
+    EXPECT_EQ(refused.why_not_run, NotRun::queue_full);
+    EXPECT_FALSE(refused.teardown_needed);
+    EXPECT_THAT(refused.message, HasSubstr("queue-timeout"));
+    go();
 }
 
 TEST_F(Runs, TwoThousandCallsSleepAtOnceFromASoftLimitOf1024Descriptors) {

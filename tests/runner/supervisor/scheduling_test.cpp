@@ -1,8 +1,8 @@
 // The pure rules for what may run when, and for what is an orphan.
 #include "runner/supervisor/calls/call_queue.hpp"
-#include "runner/supervisor/reconcile/orphan_book.hpp"
-#include "runner/supervisor/runs/node_gate.hpp"
-#include "runner/supervisor/runs/stored_run.hpp"
+#include "runner/supervisor/switch/journal/stored_run.hpp"
+#include "runner/supervisor/switch/reconcile/orphan_detector.hpp"
+#include "runner/supervisor/switch/runs/teardowns_by_node.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,7 +10,7 @@ namespace sluarun {
 namespace {
 
 using namespace std::chrono_literals;
-using Verdict = Finding::Verdict;
+using Standing = Finding::Standing;
 
 TEST(CallQueue, UrgentCallsGoFirstAndKeepAQuarterOfTheSlots) {
     CallQueue queue(4);
@@ -27,8 +27,8 @@ TEST(CallQueue, UrgentCallsGoFirstAndKeepAQuarterOfTheSlots) {
     EXPECT_EQ(queue.next(), 7);
 }
 
-TEST(NodeGate, OnlyEarlierTeardownsOnTheSameNodesBlock) {
-    NodeGate gate;
+TEST(TeardownsByNode, OnlyEarlierTeardownsOnTheSameNodesBlock) {
+    TeardownsByNode gate;
     const auto first = gate.enter("n[1-2]");
     const auto second = gate.enter("n[2-3]");
     EXPECT_EQ(gate.blocker("n4", second), std::nullopt);
@@ -50,27 +50,27 @@ TEST(StoredRun, KeepsAJobWithMoreListEntriesThanOneValueMayHave) {
 
 class Orphans : public ::testing::Test {
 protected:
-    std::optional<Verdict> judge(const std::vector<ListedJob>& jobs, std::chrono::seconds at) {
-        return book.judge({holder}, jobs, OrphanBook::Time(at)).at(0);
+    std::optional<Standing> judge(const std::vector<ListedJob>& jobs, std::chrono::seconds at) {
+        return book.judge({holder}, jobs, OrphanDetector::Time(at)).at(0);
     }
 
-    OrphanBook book{100s};
-    Holder holder{Sluid{1}, 5, 0, OrphanBook::Time(10s)};
+    OrphanDetector book{100s};
+    OrphanCandidate holder{Sluid{1}, 5, 0, OrphanDetector::Time(10s)};
 };
 
 TEST_F(Orphans, NeedTwoListsAGraceApartBothAfterTheRunBegan) {
-    EXPECT_EQ(judge({}, 9s), Verdict::undecided);
-    EXPECT_EQ(judge({}, 200s), Verdict::suspect);
-    EXPECT_EQ(judge({}, 299s), Verdict::suspect);
-    EXPECT_EQ(judge({{5, job_state::cancelled}}, 300s), Verdict::orphan);
+    EXPECT_EQ(judge({}, 9s), Standing::undecided);
+    EXPECT_EQ(judge({}, 200s), Standing::suspect);
+    EXPECT_EQ(judge({}, 299s), Standing::suspect);
+    EXPECT_EQ(judge({{5, job_state::cancelled}}, 300s), Standing::orphan);
 }
 
 TEST_F(Orphans, StartAfreshWhenTheJobIsSeenOrTheRunIsSetUpAgain) {
     judge({}, 200s);
     EXPECT_EQ(judge({{5, job_state::running}}, 250s), std::nullopt);
-    EXPECT_EQ(judge({}, 400s), Verdict::suspect);
-    holder.began = OrphanBook::Time(450s);
-    EXPECT_EQ(judge({}, 600s), Verdict::suspect);
+    EXPECT_EQ(judge({}, 400s), Standing::suspect);
+    holder.began = OrphanDetector::Time(450s);
+    EXPECT_EQ(judge({}, 600s), Standing::suspect);
 }
 
 TEST_F(Orphans, AreNeverJobsThatMayBeAlive) {
@@ -83,14 +83,14 @@ TEST_F(Orphans, AreNeverJobsThatMayBeAlive) {
              {5, job_state::running, 3, Sluid{1}},
          })
         EXPECT_EQ(judge({job}, 200s), std::nullopt) << job.job_state;
-    EXPECT_EQ(judge({{5, job_state::running, 1}}, 200s), Verdict::suspect);
+    EXPECT_EQ(judge({{5, job_state::running, 1}}, 200s), Standing::suspect);
     holder.restart_count = std::nullopt;
     EXPECT_EQ(judge({{5, job_state::running, 1}}, 400s), std::nullopt);
 }
 
 TEST_F(Orphans, ABadNodeThatRecoversGetsANewGrace) {
     const auto is_due = [&](std::vector<BadNode> nodes, std::chrono::seconds at) {
-        book.judge(nodes, OrphanBook::Time(at));
+        book.judge(nodes, OrphanDetector::Time(at));
         return !nodes.empty() && nodes.front().past_grace;
     };
     EXPECT_FALSE(is_due({{"n1"}}, 0s));

@@ -1,5 +1,6 @@
 // The supervisor as a service: its socket, its signals, and clients that misbehave.
-#include "protocol/descriptor.hpp"
+#include "protocol/messages/messages.hpp"
+#include "protocol/posix/descriptor.hpp"
 #include "tests/support/host_test.hpp"
 #include "tests/support/program.hpp"
 

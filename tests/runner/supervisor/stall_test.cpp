@@ -85,7 +85,8 @@ TEST_F(Stalls, TheLastGoodScriptServesWhileItsFileHangs) {
     EXPECT_EQ(complete(make_job(1)).get().code, 0);
     EXPECT_EQ(start(make_job(2)).get().code, 0);
     EXPECT_THAT(client->status()->stalls, ElementsAre(HasSubstr("switch.lua hangs")));
-    EXPECT_THAT(client->inspect()->problem, HasSubstr("switch.lua hangs"));
+    EXPECT_THAT(client->inspect({ScriptKind::switch_script})->problem,
+                HasSubstr("switch.lua hangs"));
     thaw("switch.lua");
     EXPECT_TRUE(eventually([&] { return client->status()->stalls.empty(); }));
 }

@@ -1,5 +1,5 @@
 // Each way in which a function can end gets the verdict that it would get in Slurm.
-#include "protocol/json.hpp"
+#include "protocol/base/json.hpp"
 #include "tests/support/host_test.hpp"
 
 #include <gmock/gmock.h>
@@ -269,7 +269,8 @@ TEST_F(Verdict, IntegersStayExact) {
 TEST_F(Verdict, TheQuestionsFollowLuasTruthAndAnErrorIsANo) {
     open("function slurm_switch_block_job_complete() error('x') end "
          "function slurm_switch_setup_special_steps() return 0 end");
-    EXPECT_THAT(client->inspect()->facts.affirmed, ElementsAre("slurm_switch_setup_special_steps"));
+    EXPECT_THAT(client->inspect({ScriptKind::switch_script})->facts.affirmed,
+                ElementsAre("slurm_switch_setup_special_steps"));
 }
 
 TEST_F(Verdict, S16AndT14AFlushKillsEveryCallAndForgetsNothing) {

@@ -1,0 +1,37 @@
+// Seals a jobinfo for its way to the nodes, through a job field that every user can read.
+#pragma once
+
+#include "protocol/base/limits.hpp"
+#include "protocol/slurm/job_record.hpp"
+
+#include <sys/types.h>
+
+#include <array>
+#include <filesystem>
+
+namespace sluarun::slurm {
+
+/// Every listing of jobs carries the sealed text.
+inline constexpr std::size_t max_sealed_bytes = 64 * kibibyte;
+
+/// What the step functions need of a run.
+struct SealedRun {
+    Sluid sluid = Sluid::none;
+    Value jobinfo;
+};
+
+class SealingKey {
+public:
+    /// The file must hold at least 32 bytes and be for its owner alone: root, `slurm_user` or the
+    /// caller.
+    static Result<SealingKey> load(const std::filesystem::path& file, uid_t slurm_user);
+
+    /// Base64 text that only `open` with the same key and `run`, a run_identity, accepts.
+    Result<std::string> seal(const SealedRun& sealed_run, std::string_view run) const;
+    Result<SealedRun> open(std::string_view sealed, std::string_view run) const;
+
+private:
+    std::array<unsigned char, 32> bytes_{};
+};
+
+} // namespace sluarun::slurm

@@ -1,0 +1,40 @@
+// A value, or the reason why there is none: the one way this project reports failure.
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <utility>
+#include <variant>
+
+namespace sluarun {
+
+struct Error {
+    std::string message;    // One line that names the cause, fit to show to an admin.
+    bool retryable = false; // The cause may well be gone in a moment.
+};
+
+template <typename T = std::monostate>
+class [[nodiscard]] Result {
+public:
+    Result() = default;
+    Result(Error error) : state_(std::in_place_index<1>, std::move(error)) {}
+
+    template <typename From = T>
+        requires std::convertible_to<From, T> && (!std::same_as<std::remove_cvref_t<From>, Result>)
+    Result(From&& value) : state_(std::in_place_index<0>, std::forward<From>(value)) {}
+
+    explicit operator bool() const { return state_.index() == 0; }
+
+    T& operator*() & { return std::get<0>(state_); }
+    const T& operator*() const& { return std::get<0>(state_); }
+    T&& operator*() && { return std::get<0>(std::move(state_)); }
+    T* operator->() { return &std::get<0>(state_); }
+    const T* operator->() const { return &std::get<0>(state_); }
+
+    const Error& error() const { return std::get<1>(state_); }
+
+private:
+    std::variant<T, Error> state_;
+};
+
+} // namespace sluarun

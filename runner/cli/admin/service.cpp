@@ -1,0 +1,71 @@
+#include "runner/cli/admin/service.hpp"
+
+#include "protocol/base/text.hpp"
+#include "protocol/posix/io.hpp"
+#include "protocol/settings/settings_file.hpp"
+#include "runner/cli/admin/slurm_conf.hpp"
+
+#include <unistd.h>
+
+namespace sluarun::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path socket_in(const fs::path& state_dir) {
+    return listening_socket({.state_dir = state_dir});
+}
+
+std::vector<fs::path> usual_sockets() {
+    std::vector<fs::path> sockets;
+    if (const fs::path saved = state_save_location(slurm_conf_path()); !saved.empty())
+        sockets.push_back(socket_in(saved / "sluarun"));
+    if (const fs::path state_dir = default_state_dir(); !state_dir.empty())
+        sockets.push_back(socket_in(state_dir));
+    return sockets;
+}
+
+Result<Service> reach(Settings settings, const fs::path& socket) {
+    settings.socket = socket;
+    auto client = Client::open_connected({.settings = settings, .mirror_runs = false});
+    if (!client)
+        return client.error();
+    return Service{std::move(settings), *std::move(client)};
+}
+
+} // namespace
+
+Result<Service> reach_service(const Arguments& arguments) {
+    auto settings = settings_of(arguments);
+    if (settings && arguments.config.empty() && listening_socket(*settings).empty()) {
+        Arguments with_site_config = arguments;
+        with_site_config.config =
+            find_site_file(site_folders(slurm_conf_path().parent_path()), settings_file_name);
+        settings = settings_of(with_site_config);
+    }
+    if (!settings)
+        return settings.error();
+    // A supervisor that was named but is down must not be mistaken for another that is up.
+    if (const fs::path named = listening_socket(*settings); !named.empty())
+        return reach(*settings, named);
+
+    std::string tried;
+    for (const fs::path& socket : usual_sockets()) {
+        if (!is_absent(socket))
+            return reach(*settings, socket);
+        tried += formatted(" {} {}", tried.empty() ? "at" : "or", socket.string());
+    }
+    return Error{formatted("found no supervisor{}; name one with --socket", tried)};
+}
+
+fs::path default_state_dir() {
+    if (::geteuid() == 0)
+        return "/var/lib/sluarun";
+    for (const auto& [variable, below] :
+         {std::pair("XDG_STATE_HOME", "sluarun"), std::pair("HOME", ".local/state/sluarun")})
+        if (const char* folder = std::getenv(variable); folder && *folder == '/')
+            return fs::path(folder) / below;
+    return {};
+}
+
+} // namespace sluarun::cli

@@ -1,0 +1,47 @@
+// An open run as the supervisor holds it.
+#pragma once
+
+#include "runner/supervisor/calls/call_queue.hpp"
+#include "runner/supervisor/hosts/requester.hpp"
+#include "runner/supervisor/io/loop.hpp"
+#include "runner/supervisor/switch/journal/stored_run.hpp"
+#include "runner/supervisor/switch/runs/run_life.hpp"
+#include "runner/supervisor/switch/runs/teardowns_by_node.hpp"
+
+namespace sluarun {
+
+/// Rises with each run. Unlike a sluid, it tells a repeated setup from the one before.
+using RunSerial = std::uint64_t;
+
+struct Run {
+    Run(Loop& loop, RunSerial number, StoredRun kept)
+        : serial(number), stored(std::move(kept)), timer(loop) {}
+
+    RunSerial serial;
+    StoredRun stored;
+    RunLife life;
+    Clock::time_point began;
+    Clock::time_point deadline; // Of all its setup's waiting.
+    bool announced = false;
+
+    JobRecord job_at_end;
+    CallId call = 0;
+    std::uint64_t write = 0; // Names the write to the journal that it waits for.
+    Clock::time_point write_began;
+    Timer timer;
+
+    // The starts that have it or wait for it. Of a run that was recovered not all are known.
+    std::set<RequestTime> starts;
+    bool is_recovered = false;
+
+    std::vector<RequesterPointer> starters;
+    std::vector<RequesterPointer> completers;
+    std::vector<RequesterPointer> forgetters;
+    StartResult start_result;
+    int teardown_code = 0;
+
+    std::optional<TeardownsByNode::Mark> mark; // While its teardown is under way.
+    TeardownsByNode::Mark horizon = 0;         // Its setup waits for the teardowns up to this one.
+};
+
+} // namespace sluarun

@@ -1,0 +1,79 @@
+// Holds the open runs, feeds each its events, and carries out the actions that its life asks for.
+#pragma once
+
+#include "runner/supervisor/switch/runs/run.hpp"
+#include "runner/supervisor/switch/runs/site_script.hpp"
+
+namespace sluarun {
+
+class RunTable {
+public:
+    RunTable(Loop& loop, const Settings& settings, Log& log, Journal& journal,
+             Dispatcher& dispatcher, SiteScript& script);
+
+    /// Gets a RunSummary or a RunClosed, and the origin, if any, that need not be told.
+    std::function<void(const Reply::Body& news, std::uint64_t known_to)> on_change;
+
+    /// Called when a run has closed or failed, or its teardown is no longer under way.
+    std::function<void(std::uint32_t job_id, std::optional<TeardownsByNode::Mark>)> on_settled;
+
+    /// Its script_had_teardown is set here if it is a new one.
+    Run& add(StoredRun&& stored, RunLife life);
+
+    /// May end the life of this run or of others: look them up again afterwards.
+    void tell(RunSerial serial, RunEvent event, std::optional<bool> host_holds = {});
+
+    void announce(Run& run);
+
+    Run* find(RunSerial serial);
+    const std::map<RunSerial, Run>& all() const { return runs_; }
+
+    /// Oldest first.
+    std::vector<RunSerial> runs_of(std::uint32_t job_id) const;
+
+    std::optional<std::uint32_t> job_of(Sluid sluid) const;
+
+    TeardownsByNode& teardowns() { return teardowns_; }
+    std::size_t unanswered_setups() const { return unanswered_setups_; }
+
+private:
+    struct Notice {
+        RunSerial serial;
+        RunEvent event;
+        std::optional<bool> host_holds;
+    };
+
+    void deliver(Run& run, const Notice& notice);
+    void perform(Run& run, RunAction action);
+    void record(Run& run);
+    Journal::Written await_write(Run& run);
+    void write_ended(Run& run, const Result<>& written);
+    void wait(Run& run, Duration delay);
+    void run_setup(Run& run);
+    void setup_ended(Run& run, std::string_view owner, const Outcome& outcome);
+    void run_teardown(Run& run);
+    void teardown_ended(Run& run, std::string_view owner, const Outcome& outcome);
+    void answer_start(Run& run);
+    void answer_complete(Run& run);
+    void retire(Run& run);
+    Duration delay_of(RunAction action, const Run& run) const;
+    bool has_live_successor(const Run& run) const;
+    Circumstances circumstances(const Run& run) const;
+
+    Loop& loop_;
+    const Settings& settings_;
+    Log& log_;
+    Journal& journal_;
+    Dispatcher& dispatcher_;
+    SiteScript& script_;
+
+    std::map<RunSerial, Run> runs_;
+    std::unordered_map<std::uint32_t, std::vector<RunSerial>> by_job_;
+    std::unordered_multimap<Sluid, std::uint32_t> job_by_sluid_;
+    RunSerial last_serial_ = 0;
+    std::size_t unanswered_setups_ = 0;
+    TeardownsByNode teardowns_;
+    std::deque<Notice> notices_;
+};
+
+} // namespace sluarun

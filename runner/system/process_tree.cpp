@@ -51,6 +51,7 @@ std::optional<Descendant> Descendant::find(pid_t pid, pid_t parent) {
         return std::nullopt;
 
     process.pid = pid;
+    process.is_runnable = fields[0] == "R";
     process.name = stat.substr(name_start, name_end - name_start);
     return process;
 }

@@ -15,15 +15,17 @@ public:
     /// One of our own children and all below it, parents first.
     static std::vector<Descendant> tree_of(pid_t child);
 
+    /// Nothing unless it is a child of `parent`.
+    static std::optional<Descendant> find(pid_t pid, pid_t parent);
+
     /// True if the process has not been reaped.
     bool signal(int number) const;
 
     pid_t pid = 0;
     std::string name;
+    bool is_runnable = false;
 
 private:
-    static std::optional<Descendant> find(pid_t pid, pid_t parent);
-
     Descriptor handle_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "protocol/base/text.hpp"
 #include "runner/supervisor/children/child_pool.hpp"
+#include "runner/system/process_tree.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -122,7 +123,9 @@ void ForkServerLink::order(const forkserver::Order& order) {
 void ForkServerLink::check_pulse() {
     constexpr int most_silent_seconds = 4;
     if (silent_seconds_) {
-        if (++*silent_seconds_ == most_silent_seconds)
+        // On a busy machine it may only be waiting for a core. `patience` ends one that spins.
+        const auto server = Descendant::find(pid_, ::getpid());
+        if (!(server && server->is_runnable) && ++*silent_seconds_ == most_silent_seconds)
             return replace("has stopped answering");
     } else if (std::exchange(has_new_order_, false)) {
         silent_seconds_ = 0;

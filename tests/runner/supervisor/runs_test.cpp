@@ -269,7 +269,7 @@ TEST_F(Runs, TwoThousandCallsSleepAtOnceFromASoftLimitOf1024Descriptors) {
 
     const Descriptor opens_the_gate(::open(scratch.path("gate").c_str(), O_RDWR | O_CLOEXEC));
     for (const auto& setup : setups)
-        ASSERT_EQ(setup.get().jobinfo, Value("1024"));
+        ASSERT_EQ(setup.get().jobinfo, Value("1024")) << log();
 }
 
 } // namespace

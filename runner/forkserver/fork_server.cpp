@@ -94,7 +94,7 @@ void ForkServer::preload(ScriptId script, const Descriptor& source) {
 }
 
 void ForkServer::spawn(Spawn order) {
-    const pid_t pid = ::_Fork(); // With one thread there are no locks to take.
+    const pid_t pid = ::fork();
     if (pid < 0)
         return tell(SpawnFailed{order.child, errno});
     if (pid == 0) {

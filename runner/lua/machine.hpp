@@ -6,6 +6,8 @@
 
 #include <lua.hpp>
 
+#include <csetjmp>
+
 namespace sluarun::lua {
 
 class Machine {
@@ -29,17 +31,20 @@ public:
     Process* process() const { return process_; }
     void log(LogLevel level, std::string_view text) const noexcept;
 
-    /// Closes the state, unless that has begun: a finalizer may call os.exit.
+    /// Does all that a script can see of lua_close, once. The state is unusable afterwards.
     void run_finalizers();
 
     std::optional<Outcome> outcome; // Once the call has one, which no finalizer can change.
     bool is_loading = false;        // The top level is running.
 
 private:
+    static int last_finalizer(lua_State* state);
+
     Allocator allocator_;
     lua_State* state_;
     Process* process_ = nullptr;
     bool closing_ = false;
+    std::jmp_buf* after_finalizers_ = nullptr;
 };
 
 } // namespace sluarun::lua

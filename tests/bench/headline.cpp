@@ -35,17 +35,21 @@ void measure_latency(Report& report) {
         slurmscriptd.reset();
     Baseline fork = Baseline::forking();
     Host host;
+    Host journalled(usual_script(), {{"state-dir", cluster.path("sluarun")}});
+    journalled.latencies(20);
     host.latencies(20);
     host.submit_times.clear();
 
     const double stolen_before = stolen_ticks();
     const Clock::time_point began = Clock::now();
     Samples ours;
+    Samples with_journal;
     Samples forks;
     Samples theirs;
     for (int round = 0; round < 20; ++round) {
         forks.add(fork.take(50, pause_between_calls));
         ours.add(host.latencies(50));
+        with_journal.add(journalled.latencies(50));
         if (slurmscriptd)
             theirs.add(slurmscriptd->take(5, pause_between_calls));
     }
@@ -62,6 +66,7 @@ void measure_latency(Report& report) {
          {"submit_vs_fork", host.submit_times.median() / forks.median(), "0.15 or less"},
          {"latency_us", ours.median() * micro},
          {"latency_p99_us", ours.percentile(99) * micro},
+         {"journalled_us", with_journal.median() * micro},
          {"fork_us", forks.median() * micro},
          {"fork_p99_us", forks.percentile(99) * micro},
          {"slurmscriptd_us", of_theirs(micro)},

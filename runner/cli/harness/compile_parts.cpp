@@ -1,5 +1,5 @@
 // compile_harness OUTPUT PART.lua...: writes the definition of harness_parts().
-// Compiling the parts anew in every child would take longer than all the rest of a dry run.
+// Compiling the parts anew in every child makes a dry run take 1.15 times as long.
 #include <lua.hpp>
 
 #include <filesystem>

@@ -73,8 +73,7 @@ struct ClientOptions {
     /// carried over, and there is no connection until they are.
     std::filesystem::path earlier_state_dir;
 
-    /// For a private supervisor without a `state-dir`: a file in which to keep the last good
-    /// script.
+    /// A file in which a private supervisor without a `state-dir` keeps the last good script.
     std::filesystem::path last_good_script;
 
     /// Where sluarun-supervisor is. Unset, it is looked for from the location of this code.

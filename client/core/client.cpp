@@ -56,11 +56,8 @@ Result<std::unique_ptr<Client>> Client::open(ClientOptions options) {
 
 Result<std::unique_ptr<Client>> Client::open_connected(ClientOptions options) {
     auto client = open(std::move(options));
-    if (!client)
-        return client;
-    if (const auto connected = (*client)->wait_until_connected(); !connected)
-        return connected.error();
-    return client;
+    const auto connected = client ? (*client)->wait_until_connected() : client.error();
+    return connected ? std::move(client) : connected.error();
 }
 
 Client::Client(std::unique_ptr<ClientCore> core) : core_(std::move(core)) {}
@@ -167,10 +164,8 @@ Result<Inspection> Client::inspect(InspectionTarget target, Watcher watcher) {
 }
 
 Result<ScriptFacts> Client::serving_script() {
-    auto script = expect<reply::ServingScript>(core_->submit_and_wait(request::GetFacts{}));
-    if (!script)
-        return script.error();
-    return std::move(script->facts);
+    return expect<reply::ServingScript>(core_->submit_and_wait(request::GetFacts{}))
+        .transform(&reply::ServingScript::facts);
 }
 
 Result<Status> Client::status() {

@@ -2,10 +2,10 @@
 // mode without asking. Pure, and not locked.
 #pragma once
 
-#include <unordered_map>
-
 #include "protocol/calls/contract.hpp"
 #include "protocol/kinds/switch/run.hpp"
+
+#include <unordered_map>
 
 namespace sluarun {
 

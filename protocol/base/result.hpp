@@ -1,7 +1,7 @@
 // A value, or the reason why there is none: the one way this project reports failure.
 #pragma once
 
-#include <concepts>
+#include <functional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -32,6 +32,14 @@ public:
     const T* operator->() const { return &std::get<0>(state_); }
 
     const Error& error() const { return std::get<1>(state_); }
+
+    /// What `make` makes of the value, or the same error.
+    template <typename Make>
+    auto transform(Make make) && -> Result<std::decay_t<std::invoke_result_t<Make, T>>> {
+        if (!*this)
+            return error();
+        return std::invoke(make, *std::move(*this));
+    }
 
 private:
     std::variant<T, Error> state_;

@@ -1,6 +1,7 @@
 // Building text, reading numbers from it, and making foreign text safe to show.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <format>
 #include <optional>
@@ -56,6 +57,13 @@ std::string joined(const Texts& texts, std::string_view separator = ", ") {
     for (const auto& text : texts)
         whole.append(whole.empty() ? "" : separator).append(text);
     return whole;
+}
+
+/// The enumerator whose place in `names` the word has.
+template <typename Enum>
+std::optional<Enum> parse_word(const auto& names, std::string_view word) {
+    const auto place = std::find(names.begin(), names.end(), word) - names.begin();
+    return place < std::ssize(names) ? std::optional(static_cast<Enum>(place)) : std::nullopt;
 }
 
 /// The text of an errno value.

@@ -1,6 +1,7 @@
 #include "protocol/calls/output.hpp"
 
-#include <algorithm>
+#include "protocol/base/text.hpp"
+
 #include <array>
 
 namespace sluarun {
@@ -21,10 +22,7 @@ std::string_view to_string(Stream stream) {
 }
 
 std::optional<LogLevel> parse_log_level(std::string_view name) {
-    const auto* found = std::ranges::find(level_names, name);
-    if (found == level_names.end())
-        return std::nullopt;
-    return static_cast<LogLevel>(found - level_names.begin());
+    return parse_word<LogLevel>(level_names, name);
 }
 
 } // namespace sluarun

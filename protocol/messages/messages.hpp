@@ -52,8 +52,7 @@ struct Withdraw {
     std::uint32_t job_id = 0;
     Sluid sluid = Sluid::none; // The run's name, if that start opened it.
     RequestTime start_made_at{};
-    bool at_once =
-        false; // For `undo`. Otherwise the host first gets a moment to end the job or start again.
+    bool at_once = false; // For `undo`. Otherwise the host has a moment to end or repeat it.
 };
 struct GetStatus {
     std::uint64_t page = 0;

@@ -1,6 +1,5 @@
 #include "protocol/posix/io.hpp"
 
-#include "protocol/base/limits.hpp"
 #include "protocol/base/text.hpp"
 
 #include <fcntl.h>

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <vector>
 
 namespace sluarun {
 namespace {
@@ -96,10 +95,8 @@ struct Level {
 template <typename Enum, const auto& Words>
 struct Choice {
     static Result<Enum> parse(std::string_view text) {
-        const auto* word = std::ranges::find(Words, lowered(text));
-        if (word == Words.end())
-            return Error{joined(Words, " or ")};
-        return static_cast<Enum>(word - Words.begin());
+        const auto value = parse_word<Enum>(Words, lowered(text));
+        return value ? Result<Enum>(*value) : Error{joined(Words, " or ")};
     }
     static std::string show(Enum value) { return Words.at(static_cast<std::size_t>(value)); }
 };

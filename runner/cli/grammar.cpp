@@ -46,18 +46,13 @@ public:
     Grammar& job() {
         job_file("Output of scontrol or squeue; - is standard input");
         number("--job-id", arguments_.job_id, UINT32_MAX, "Which of the jobs in FILE");
-        app_.add_option("--set", arguments_.assignments, "Set a job field, by its Lua name")
-            ->type_name("FIELD=VALUE")
-            ->allow_extra_args(false)
-            ->take_all();
-        return *this;
+        return repeatable("--set", &Arguments::assignments, "FIELD=VALUE",
+                          "Set a job field, by its Lua name");
     }
 
     Grammar& live() {
         return flag("--live", &Arguments::live, "Accept a job that is still running");
     }
-
-    Grammar& dry_run_job() { return job().live(); }
 
     Grammar& conditions() {
         flag("--strict", &Arguments::strict, "Fail on a warning");
@@ -81,16 +76,12 @@ public:
 
     Grammar& resources() {
         file("--resources", &Arguments::resources, "Run HRES scripts; see sluarun-hres(7)");
-        app_.add_option("--request", arguments_.requests, "NAME:COUNT[KEY=VALUE,...]; repeatable")
-            ->type_name("REQUEST")
-            ->allow_extra_args(false)
-            ->take_all();
-        return *this;
+        return repeatable("--request", &Arguments::requests, "REQUEST",
+                          "NAME:COUNT[KEY=VALUE,...]; repeatable");
     }
 
     Grammar& steps() {
-        number("--steps", arguments_.steps, max_steps, "Steps that the job runs [1]");
-        return *this;
+        return number("--steps", arguments_.steps, max_steps, "Steps that the job runs [1]");
     }
 
     Grammar& jobinfo() {
@@ -131,7 +122,7 @@ private:
 
     // CLI11 would read 010 as octal.
     template <typename Target>
-    void number(const char* name, Target& target, std::uint32_t most, const char* meaning) {
+    Grammar& number(const char* name, Target& target, std::uint32_t most, const char* meaning) {
         const auto read = [name, &target, most](const std::string& text) {
             const std::int64_t value = parse_number<std::int64_t>(text).value_or(-1);
             if (value < 0 || value > most)
@@ -140,6 +131,16 @@ private:
             target = static_cast<std::uint32_t>(value);
         };
         app_.add_option_function<std::string>(name, read, meaning)->type_name("N");
+        return *this;
+    }
+
+    Grammar& repeatable(const char* name, std::vector<std::string> Arguments::* member,
+                        const char* form, const char* meaning) {
+        app_.add_option(name, arguments_.*member, meaning)
+            ->type_name(form)
+            ->allow_extra_args(false)
+            ->take_all();
+        return *this;
     }
 
     CLI::App& app_;
@@ -161,7 +162,7 @@ constexpr std::array<Command, 12> commands{{
      [](Grammar& takes) { takes.script().harness().json().settings({"timeout", "log-level"}); }},
     {"run", "Take one job through a script: setup, steps, teardown", really_runs, command::run,
      [](Grammar& takes) {
-         takes.script().dry_run_job().steps().resources();
+         takes.script().job().live().steps().resources();
          takes.flag("--batch-step", &Arguments::batch_step, "Run the batch step before those");
          takes.flag("--drill", &Arguments::drill, "Also try the awkward lives of a job");
          takes.harness().json().settings({"jobs", "partitions", "timeout", "kill-wait", "retries",
@@ -173,7 +174,7 @@ constexpr std::array<Command, 12> commands{{
          takes.script(true).subject("FUNCTION", "Such as slurm_switch_job_start", false);
          takes.file("--replay", &Arguments::replay_file,
                     "A failed call that 'sluarun status' names");
-         takes.dry_run_job().jobinfo().harness().json().settings(
+         takes.job().live().jobinfo().harness().json().settings(
              {"timeout", "kill-wait", "memory-limit", "log-level", "unbuffered"});
      }},
     {"test", "Run a site's own tests of its scripts; see sluarun-test(5)", really_runs,

@@ -4,6 +4,8 @@
 #include "runner/lua/globals.hpp"
 #include "runner/lua/protect.hpp"
 
+#include <ranges>
+
 namespace sluarun::lua {
 namespace {
 
@@ -12,10 +14,9 @@ Result<Value> hostlist(lua_State* state) {
     if (!expression)
         return Error{formatted("bad argument #1 to 'hostlist' (string expected, got {})",
                                luaL_typename(state, 1))};
-    auto hosts = expand_hostlist(*expression);
-    if (!hosts)
-        return hosts.error();
-    return List(std::make_move_iterator(hosts->begin()), std::make_move_iterator(hosts->end()));
+    return expand_hostlist(*expression).transform([](auto hosts) {
+        return Value(List(std::from_range, std::views::as_rvalue(hosts)));
+    });
 }
 
 } // namespace

@@ -86,12 +86,11 @@ void ControllerSession::open_client(const SiteSettings& site,
 HostHooks ControllerSession::hooks() {
     HostHooks hooks;
     hooks.log = log;
-    hooks.list_jobs = []() -> std::optional<std::vector<ListedJob>> {
+    hooks.list_jobs = [] {
         auto jobs = list_jobs();
-        if (jobs)
-            return std::move(*jobs);
-        log(LogLevel::error, jobs.error().message);
-        return std::nullopt;
+        if (!jobs)
+            log_error(jobs.error().message);
+        return jobs ? std::optional(*std::move(jobs)) : std::nullopt;
     };
     hooks.bad_nodes = guarded([this](const auto& nodes) { drainer_.set_bad_nodes(nodes); });
     hooks.runs_known = guarded([this](const auto& runs) { journal_found(runs); });

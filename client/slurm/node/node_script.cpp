@@ -26,10 +26,7 @@ Result<bool> node_has_step_function(const SlurmConfig& config, const Settings& s
         !exists(settings.script, ignored) && !exists(last_good_script(config), ignored))
         return false;
     const auto client = open_node_client(config, settings);
-    const auto script = client ? (*client)->serving_script() : client.error();
-    if (!script)
-        return script.error();
-    return has_step_function(*script);
+    return client ? (*client)->serving_script().transform(has_step_function) : client.error();
 }
 
 } // namespace sluarun::slurm

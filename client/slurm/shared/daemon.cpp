@@ -1,7 +1,6 @@
 #include "client/slurm/shared/daemon.hpp"
 
 #include "client/slurm/shared/release.hpp"
-#include "client/slurm/shared/site_settings.hpp"
 #include "protocol/base/text.hpp"
 #include "protocol/settings/settings_file.hpp"
 

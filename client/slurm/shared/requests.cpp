@@ -2,6 +2,7 @@
 
 #include "client/slurm/shared/job_info.hpp"
 #include "client/slurm/shared/job_start.hpp"
+#include "protocol/base/mapped.hpp"
 #include "protocol/base/text.hpp"
 
 #include <memory>
@@ -12,9 +13,6 @@ namespace {
 
 // Without SHOW_LOCAL, a second request asks about federations.
 constexpr std::uint16_t everything_here = SHOW_ALL | SHOW_LOCAL;
-
-using Jobs = std::unique_ptr<job_info_msg_t, decltype(&::slurm_free_job_info_msg)>;
-using Nodes = std::unique_ptr<node_info_msg_t, decltype(&::slurm_free_node_info_msg)>;
 
 /// A job_submit plugin may refuse with any number, so only those known to pass are listed.
 bool will_pass(int error) {
@@ -37,17 +35,24 @@ Result<> checked(int code, std::string_view purpose) {
                  will_pass(error)};
 }
 
+/// `load` is given the place for Slurm's answer.
+template <typename Answer>
+Result<std::shared_ptr<Answer>> fetch(std::string_view purpose, void (*free)(Answer*), auto load) {
+    Answer* answer = nullptr;
+    return checked(load(&answer), purpose).transform([&](auto) {
+        return std::shared_ptr<Answer>(answer, free);
+    });
+}
+
 template <typename Item, typename Collect>
 Result<std::vector<Item>> from_all_jobs(Collect collect) {
-    job_info_msg_t* answer = nullptr;
-    if (const auto asked = checked(::slurm_load_jobs(0, &answer, everything_here), "list the jobs");
-        !asked)
-        return asked.error();
-    const Jobs jobs(answer, ::slurm_free_job_info_msg);
-    std::vector<Item> items;
-    for (const job_info_t& job : std::span(jobs->job_array, jobs->record_count))
-        collect(job, items);
-    return items;
+    const auto load = [](auto answer) { return ::slurm_load_jobs(0, answer, everything_here); };
+    return fetch("list the jobs", ::slurm_free_job_info_msg, load).transform([&](const auto& jobs) {
+        std::vector<Item> items;
+        for (const job_info_t& job : std::span(jobs->job_array, jobs->record_count))
+            collect(job, items);
+        return items;
+    });
 }
 
 NodeState state_of(const node_info_t& node) {
@@ -65,19 +70,24 @@ NodeState state_of(const node_info_t& node) {
                           NODE_STATE_INVALID_REG)};
 }
 
+std::vector<NodeState> states_in(const std::shared_ptr<node_info_msg_t>& nodes) {
+    return std::span(nodes->node_array, nodes->record_count) |
+           std::views::filter(&node_info_t::name) | std::views::transform(state_of) |
+           std::ranges::to<std::vector>();
+}
+
 } // namespace
 
 Result<JobRecord> load_job(std::uint32_t job_id, Detail detail) {
-    job_info_msg_t* answer = nullptr;
-    const std::uint16_t flags =
-        everything_here | (detail == Detail::with_resources ? SHOW_DETAIL : 0);
-    if (const auto asked =
-            checked((::slurm_load_job)(&answer, release::whole_job(job_id), flags), "load the job");
-        !asked)
-        return asked.error();
+    const auto jobs = fetch("load the job", ::slurm_free_job_info_msg, [&](auto answer) {
+        return (::slurm_load_job)(answer, release::whole_job(job_id),
+                                  everything_here |
+                                      (detail == Detail::with_resources ? SHOW_DETAIL : 0));
+    });
+    if (!jobs)
+        return jobs.error();
     // The id of an array or of a heterogeneous job brings all of its parts.
-    const Jobs jobs(answer, ::slurm_free_job_info_msg);
-    for (const job_info_t& job : std::span(jobs->job_array, jobs->record_count))
+    for (const job_info_t& job : std::span((*jobs)->job_array, (*jobs)->record_count))
         if (release::job_id(job) == job_id)
             return detail == Detail::brief ? brief_of(job) : record_of(job);
     return Error{"cannot load the job: the controller has no such record"};
@@ -123,42 +133,26 @@ Result<std::vector<JobRecord>> list_running_jobs() {
 }
 
 Result<std::vector<std::string>> list_partitions() {
-    partition_info_msg_t* answer = nullptr;
-    if (const auto asked =
-            checked(::slurm_load_partitions(0, &answer, everything_here), "list the partitions");
-        !asked)
-        return asked.error();
-    std::vector<std::string> names;
-    for (const auto& partition : std::span(answer->partition_array, answer->record_count))
-        names.emplace_back(partition.name);
-    ::slurm_free_partition_info_msg(answer);
-    return names;
+    const auto load = [](auto to) { return ::slurm_load_partitions(0, to, everything_here); };
+    return fetch("list the partitions", ::slurm_free_partition_info_msg, load)
+        .transform([](const auto& answer) {
+            return mapped(std::span(answer->partition_array, answer->record_count),
+                          [](const auto& partition) { return std::string(partition.name); });
+        });
 }
 
 Result<std::vector<NodeState>> list_nodes() {
-    node_info_msg_t* answer = nullptr;
-    if (const auto asked =
-            checked(::slurm_load_node(0, &answer, everything_here), "list the nodes");
-        !asked)
-        return asked.error();
-    const Nodes nodes(answer, ::slurm_free_node_info_msg);
-    std::vector<NodeState> listed;
-    for (const node_info_t& node : std::span(nodes->node_array, nodes->record_count))
-        if (node.name)
-            listed.push_back(state_of(node));
-    return listed;
+    const auto load = [](auto answer) { return ::slurm_load_node(0, answer, everything_here); };
+    return fetch("list the nodes", ::slurm_free_node_info_msg, load).transform(states_in);
 }
 
 Result<NodeState> load_node(std::string name) {
-    node_info_msg_t* answer = nullptr;
-    if (const auto asked = checked(::slurm_load_node_single(&answer, name.data(), everything_here),
-                                   "load the node");
-        !asked)
-        return asked.error();
-    const Nodes nodes(answer, ::slurm_free_node_info_msg);
-    if (nodes->record_count == 0 || !nodes->node_array->name)
+    const auto nodes = fetch("load the node", ::slurm_free_node_info_msg, [&](auto answer) {
+                           return ::slurm_load_node_single(answer, name.data(), everything_here);
+                       }).transform(states_in);
+    if (nodes && nodes->empty())
         return Error{"cannot load the node: the controller has no such record"};
-    return state_of(*nodes->node_array);
+    return nodes ? Result<NodeState>(nodes->front()) : nodes.error();
 }
 
 Result<> change_nodes(const NodeNames& nodes, NodeChange change) {

@@ -1,6 +1,5 @@
 // What we ask of slurmctld through Slurm's public API. Each is one attempt that blocks, and none
-// may be made under the controller's locks. A failure is retryable if the controller gave no
-// answer.
+// may be made under the controller's locks. A failure is retryable if no answer came.
 #pragma once
 
 #include "client/slurm/shared/nodes.hpp"

@@ -1,6 +1,7 @@
 #include "protocol/kinds/switch/run.hpp"
 
-#include <algorithm>
+#include "protocol/base/text.hpp"
+
 #include <array>
 
 namespace sluarun {
@@ -17,10 +18,7 @@ std::string_view to_string(RunState state) {
 }
 
 std::optional<RunState> parse_run_state(std::string_view name) {
-    const auto* found = std::ranges::find(state_names, name);
-    if (found == state_names.end())
-        return std::nullopt;
-    return static_cast<RunState>(found - state_names.begin());
+    return parse_word<RunState>(state_names, name);
 }
 
 } // namespace sluarun

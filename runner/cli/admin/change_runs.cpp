@@ -6,12 +6,14 @@
 #include "runner/cli/report/report_json.hpp"
 #include "runner/cli/switch/job_driver.hpp"
 
+#include <ranges>
+
 namespace sluarun::cli {
 namespace {
 
-Result<std::pair<JobReport, RunResults>> go_through_service(const Arguments& arguments,
-                                                            const Console& console, InputJob job,
-                                                            void (JobDriver::*act)()) {
+Result<std::pair<JobReport, RunResults>> through_service(const Arguments& arguments,
+                                                         const Console& console, InputJob job,
+                                                         void (JobDriver::*act)()) {
     auto service = reach_service(arguments);
     if (!service)
         return service.error();
@@ -54,14 +56,10 @@ void tell_setup(const Console& console, const JobReport& report, const RunResult
 }
 
 void tell_teardown(const Console& console, const std::string& name, const CompleteResult& result) {
-    if (result.code == slurm_success && !result.message.empty()) {
-        console.prose(formatted("Nothing was torn down for {}: {}.", name, result.message));
-        return;
-    }
-    if (result.code == slurm_success) {
-        console.prose(formatted("Tore down {}.", name), Tone::good);
-        return;
-    }
+    if (result.code == slurm_success && !result.message.empty())
+        return console.prose(formatted("Nothing was torn down for {}: {}.", name, result.message));
+    if (result.code == slurm_success)
+        return console.prose(formatted("Tore down {}.", name), Tone::good);
     console.prose(formatted("The teardown of {} failed: {}", name, result.message), Tone::bad);
     if (result.drain && !result.nodes.empty())
         console.prose("Slurm would drain " + result.nodes + '.');
@@ -91,21 +89,16 @@ bool can_be_retried(const RunSummary& run) {
 }
 
 Result<std::vector<RunSummary>> runs_to_retry(const Status& status, const Arguments& arguments) {
-    std::vector<RunSummary> runs;
-    if (arguments.all) {
-        for (const RunDetail& run : status.runs)
-            if (can_be_retried(run.summary))
-                runs.push_back(run.summary);
-        return runs;
-    }
+    if (arguments.all)
+        return status.runs | std::views::transform(&RunDetail::summary) |
+               std::views::filter(can_be_retried) | std::ranges::to<std::vector>();
     const auto run = find_run(status, arguments.subject);
     if (!run)
         return run.error();
     if (!can_be_retried(*run))
         return Error{formatted("{} has no failed teardown: its state is {}",
                                name_of(run->job_id, run->sluid), to_string(run->state))};
-    runs.push_back(*run);
-    return runs;
+    return std::vector{*run};
 }
 
 } // namespace
@@ -116,7 +109,7 @@ Result<CommandResult> command::start(const Arguments& arguments, const Console& 
         return job.error();
     if (job->record.job_id() == 0)
         return Error{"no job given: use --job FILE or --set job_id=N"};
-    const auto ended = go_through_service(arguments, console, *std::move(job), &JobDriver::set_up);
+    const auto ended = through_service(arguments, console, *std::move(job), &JobDriver::set_up);
     if (!ended)
         return ended.error();
     const auto& [report, results] = *ended;
@@ -135,8 +128,7 @@ Result<CommandResult> command::complete(const Arguments& arguments, const Consol
         return job.error();
     if (job->record.job_id() == 0 && job->record.sluid() == Sluid::none)
         return Error{"no job given: use --job FILE, --set job_id=N or --set sluid=SLUID"};
-    const auto ended =
-        go_through_service(arguments, console, *std::move(job), &JobDriver::tear_down);
+    const auto ended = through_service(arguments, console, *std::move(job), &JobDriver::tear_down);
     if (!ended)
         return ended.error();
     const auto& [report, results] = *ended;

@@ -27,10 +27,8 @@ std::vector<fs::path> usual_sockets() {
 
 Result<Service> reach(Settings settings, const fs::path& socket) {
     settings.socket = socket;
-    auto client = Client::open_connected({.settings = settings, .mirror_runs = false});
-    if (!client)
-        return client.error();
-    return Service{std::move(settings), *std::move(client)};
+    return Client::open_connected({.settings = settings, .mirror_runs = false})
+        .transform([&](auto client) { return Service{settings, std::move(client)}; });
 }
 
 } // namespace

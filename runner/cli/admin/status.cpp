@@ -58,25 +58,24 @@ Dictionary status_json(const Status& status, const std::vector<std::string>& pro
     for (const auto& [ending, count] : status.endings)
         endings.emplace_back(to_string(ending), count);
     const Latency& latency = status.latency;
-    Dictionary object{{"pid", status.pid},
-                      {"uptime", to_seconds(status.uptime)},
-                      {"problems", List(problems.begin(), problems.end())},
-                      {"script", status.script},
-                      {"script_usable", status.script_usable},
-                      {"script_problem", text_or_null(status.script_problem)},
-                      {"journalled", status.journalled},
-                      {"journal_problem", text_or_null(status.journal_problem)},
-                      {"calls", mapped(status.calls, call_in_flight_json)},
-                      {"queued", status.queued},
-                      {"endings", std::move(endings)},
-                      {"latency", Dictionary{{"p50", to_seconds(latency.median)},
-                                             {"p90", to_seconds(latency.p90)},
-                                             {"p99", to_seconds(latency.p99)},
-                                             {"max", to_seconds(latency.longest)}}},
-                      {"dropped_log_records", status.dropped_log_records},
-                      {"failed_calls", mapped(status.failed_calls, saved_call_json)}};
-    object.emplace_back("runs", mapped(status.runs, run_json));
-    return object;
+    return {{"pid", status.pid},
+            {"uptime", to_seconds(status.uptime)},
+            {"problems", List(problems.begin(), problems.end())},
+            {"script", status.script},
+            {"script_usable", status.script_usable},
+            {"script_problem", text_or_null(status.script_problem)},
+            {"journalled", status.journalled},
+            {"journal_problem", text_or_null(status.journal_problem)},
+            {"calls", mapped(status.calls, call_in_flight_json)},
+            {"queued", status.queued},
+            {"endings", std::move(endings)},
+            {"latency", Dictionary{{"p50", to_seconds(latency.median)},
+                                   {"p90", to_seconds(latency.p90)},
+                                   {"p99", to_seconds(latency.p99)},
+                                   {"max", to_seconds(latency.longest)}}},
+            {"dropped_log_records", status.dropped_log_records},
+            {"failed_calls", mapped(status.failed_calls, saved_call_json)},
+            {"runs", mapped(status.runs, run_json)}};
 }
 
 void show_activity(const Console& console, const Status& status) {

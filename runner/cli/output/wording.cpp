@@ -1,6 +1,5 @@
 #include "runner/cli/output/wording.hpp"
 
-#include "protocol/base/text.hpp"
 #include "protocol/base/utf8.hpp"
 
 #include <algorithm>

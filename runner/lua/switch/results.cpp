@@ -35,9 +35,7 @@ Result<std::string> encode_jobinfo(const FinishedCall& call) {
     if (lua_isnil(call.state, second_result(call)))
         return encode_start_response({});
     auto jobinfo = read_value(call.state, second_result(call), "jobinfo", jobinfo_limits);
-    if (!jobinfo)
-        return jobinfo.error();
-    return encode_start_response({.jobinfo = std::move(*jobinfo)});
+    return jobinfo ? encode_start_response({.jobinfo = std::move(*jobinfo)}) : jobinfo.error();
 }
 
 void read_setup(const FinishedCall& call, Outcome& outcome) {

@@ -294,9 +294,7 @@ void RunRequests::dismiss(Run& run, std::vector<RequesterPointer> Run::* list,
 void RunRequests::withdraw(const request::Withdraw& request, const RequesterPointer& requester) {
     for (const RunSerial serial : runs_.runs_of(request.job_id)) {
         Run* run = runs_.find(serial);
-        if (!run || run->life.phase > Phase::abandoned)
-            continue;
-        if (!is_given_up(*run, request))
+        if (!run || run->life.phase > Phase::abandoned || !is_given_up(*run, request))
             continue;
         if (run->life.phase == Phase::up)
             run->stored.summary.message = "its host did not take the setup's result";

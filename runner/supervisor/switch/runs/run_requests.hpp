@@ -17,8 +17,7 @@ public:
     /// Takes on a run that this supervisor did not set up, and any teardown that it is owed.
     void recover(StoredRun stored);
 
-    /// The same for one that the journal does not have yet, unless its sluid is that of an open
-    /// run.
+    /// The same for one that the journal does not have yet, unless an open run has its sluid.
     void take_on(StoredRun stored);
 
     /// Fills in about a message's worth of runs after `cursor`; gives the next cursor, or zero.

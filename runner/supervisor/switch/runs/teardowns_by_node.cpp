@@ -22,7 +22,6 @@ TeardownsByNode::Mark TeardownsByNode::enter(std::string_view nodes) {
 }
 
 void TeardownsByNode::leave(Mark teardown) {
-
     const auto indexed = nodes_of_.extract(teardown);
     if (!indexed)
         return;
@@ -36,7 +35,6 @@ void TeardownsByNode::leave(Mark teardown) {
 
 std::optional<TeardownsByNode::Mark> TeardownsByNode::blocker(std::string_view nodes,
                                                               Mark horizon) const {
-
     std::optional<Mark> latest;
     for (const std::size_t node : hashes_of(nodes))
         if (const auto marks = teardowns_on_.find(node); marks != teardowns_on_.end())

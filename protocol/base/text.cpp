@@ -2,7 +2,6 @@
 
 #include "protocol/base/utf8.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>

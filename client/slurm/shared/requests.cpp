@@ -98,8 +98,10 @@ Result<> set_admin_comment(std::uint32_t job_id, std::string text) {
     ::slurm_init_job_desc_msg(&update);
     release::job_id(update) = job_id;
     update.admin_comment = text.data();
-    return checked(::slurm_update_job(&update),
-                   "set AdminComment, which a job_submit plugin must allow SlurmUser");
+    const int code = ::slurm_update_job(&update);
+    if (code != SLURM_SUCCESS && (code > 0 ? code : errno) == ESLURM_JOB_FINISHED)
+        return {}; // It has no steps to come.
+    return checked(code, "set AdminComment, which a job_submit plugin must allow SlurmUser");
 }
 
 Result<> notify_job(std::uint32_t job_id, std::string text) {

@@ -4,6 +4,7 @@ project(sluarun VERSION 0.1.0 LANGUAGES C CXX
 
 option(SLUARUN_WERROR "Treat compiler warnings as errors" OFF)
 option(SLUARUN_TESTS "Build the tests and the benchmark" ON)
+option(CMAKE_UNITY_BUILD "Compile the files of each folder together" ON)
 set(SLUARUN_SANITIZE "" CACHE STRING "Sanitizers to build with: thread, or address,undefined")
 
 include(GNUInstallDirs)
@@ -22,3 +23,5 @@ if(SLUARUN_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/Unity.cmake)

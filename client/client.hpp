@@ -9,6 +9,7 @@
 #include "client/options.hpp"
 #include "protocol/calls/call.hpp"
 #include "protocol/kinds/switch/contract.hpp"
+#include "protocol/kinds/switch/history.hpp"
 #include "protocol/messages/status.hpp"
 
 #include <functional>
@@ -98,6 +99,9 @@ public:
     /// Makes `done` a callback, after `delay`, unless the client is closed first.
     void after(Duration delay, std::function<void()> done);
 
+    /// All that is wrong in the host now. `sluarun status` shows it while this client is connected.
+    void report_faults(std::vector<std::string> faults);
+
     // What the client knows without asking.
 
     const Settings& settings() const;
@@ -125,7 +129,18 @@ public:
     /// As `script_facts`, once any edit has been judged; or why no version serves.
     Result<ScriptFacts> serving_script();
 
-    Result<Status> status();
+    /// With the open runs that `runs` picks. Without it none is listed, and they cost nothing.
+    Result<Status> status(const std::optional<RunFilter>& runs = RunFilter());
+
+    /// The closed runs that `runs` picks, newest first.
+    Result<std::vector<ClosedRun>> history(const RunFilter& runs, std::uint32_t most);
+
+    /// Setups and teardowns wait until `resume`, even across restarts.
+    Result<> pause(std::string reason);
+    Result<> resume();
+
+    /// Has the supervisor read its sluarun.conf again, and reopen its log.
+    Result<ReloadReport> reload();
 
     /// Drops a run without tearing it down. Refused while one of its calls is running, and
     /// without `force` while it is up.

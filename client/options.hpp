@@ -38,6 +38,9 @@ struct HostHooks {
     /// does not block after all; or during a setup that has raised an error. Its callback is still
     /// to come.
     std::function<void(std::uint32_t job_id)> release_nodes;
+
+    /// A setup or teardown of this client's waits out trouble, or does so for another reason now.
+    std::function<void(std::uint32_t job_id, const CallWait&)> call_waits;
 };
 
 struct ClientOptions {

@@ -28,3 +28,10 @@ endfunction()
 sluarun_prefer_static(Lua lua.hpp NAMES lua5.4 lua-5.4 lua PATH_SUFFIXES lua5.4)
 sluarun_prefer_static(Yaml yaml-cpp/yaml.h NAMES yaml-cpp)
 sluarun_prefer_static(Sqlite sqlite3.h NAMES sqlite3)
+
+# Shared, since the plugins are.
+find_path(SODIUM_INCLUDE_DIR sodium.h REQUIRED)
+find_library(SODIUM_LIBRARY sodium REQUIRED)
+add_library(Sodium UNKNOWN IMPORTED)
+set_target_properties(Sodium PROPERTIES
+  IMPORTED_LOCATION ${SODIUM_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${SODIUM_INCLUDE_DIR})

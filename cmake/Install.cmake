@@ -33,7 +33,8 @@ set(public_headers
   protocol/base/duration protocol/base/json protocol/base/limits protocol/base/result
   protocol/base/value protocol/calls/call protocol/calls/contract protocol/calls/invocation
   protocol/calls/outcome protocol/calls/output protocol/kinds/hres/contract protocol/kinds/hres/prep
-  protocol/kinds/switch/contract protocol/kinds/switch/reconcile protocol/kinds/switch/run
+  protocol/kinds/switch/contract protocol/kinds/switch/history protocol/kinds/switch/reconcile
+  protocol/kinds/switch/run
   protocol/kinds/switch/start_response protocol/messages/status protocol/settings/settings
   protocol/settings/settings_file protocol/slurm/job_fields protocol/slurm/job_list
   protocol/slurm/job_record protocol/slurm/sluid)
@@ -71,3 +72,8 @@ install(FILES ${PROJECT_BINARY_DIR}/share/luacheckrc DESTINATION ${data})
 install(FILES share/completion.bash RENAME sluarun
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES share/sluarun.service DESTINATION lib/systemd/system)
+install(FILES share/alerts.yml share/logrotate DESTINATION ${data})
+# Only the system's own prefix may reach into /etc.
+if(CMAKE_INSTALL_PREFIX STREQUAL /usr)
+  install(FILES share/logrotate RENAME sluarun DESTINATION /etc/logrotate.d)
+endif()

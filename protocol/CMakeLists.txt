@@ -17,11 +17,14 @@ add_library(sluarun_protocol OBJECT
   kinds/switch/inventory.cpp
   kinds/switch/job_end.cpp
   kinds/switch/managed_jobs.cpp
+  kinds/switch/owner_text.cpp
   kinds/switch/run.cpp
   kinds/switch/start_response.cpp
   messages/messages.cpp
   messages/startup.cpp
   posix/io.cpp
+  settings/key_file.cpp
+  settings/reload.cpp
   settings/settings.cpp
   settings/settings_file.cpp
   slurm/hostlist.cpp

@@ -7,6 +7,7 @@
 struct sluarun_client {
     // Callbacks may use the client while it is being destroyed, so it is reached through `get`.
     std::unique_ptr<sluarun::Client> owner;
+    std::function<void(std::uint32_t job_id, const std::string& text)> tell_user;
     sluarun::Client& get = *owner;
 };
 

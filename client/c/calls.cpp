@@ -34,7 +34,9 @@ int sluarun_job_start(sluarun_client_t* client, const sluarun_job_t* job, bool t
     if (test_only)
         return guarded({{"client", client}, {"job", job}}, [] {});
     return guarded({{"client", client}, {"job", job}, {"done", done}}, [&] {
-        const auto report = [=](const StartResult& result) {
+        const auto report = [=, tell = client->tell_user,
+                             job_id = job->record.job_id()](const StartResult& result) {
+            tell(job_id, result.for_owner);
             return report_start(done, user, result);
         };
         hand_out(client->get.start_job(job->record, report), ticket);

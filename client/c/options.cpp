@@ -9,6 +9,7 @@ static_assert(SLUARUN_LOG_DEBUG4 == static_cast<int>(LogLevel::last));
 
 struct sluarun_options {
     ClientOptions client;
+    decltype(sluarun_client::tell_user) tell_user = [](std::uint32_t, const std::string&) {};
 };
 
 struct sluarun_job_list {
@@ -103,6 +104,20 @@ int sluarun_options_on_release_nodes(sluarun_options_t* options, sluarun_release
     });
 }
 
+int sluarun_options_on_user_message(sluarun_options_t* options, sluarun_user_message_cb_t hook,
+                                    void* user) {
+    return guarded({{"options", options}, {"hook", hook}}, [&] {
+        options->tell_user = [=](std::uint32_t job_id, const std::string& text) {
+            if (!text.empty())
+                call_host(hook, job_id, text.c_str(), user);
+        };
+        options->client.hooks.call_waits = [tell = options->tell_user](std::uint32_t job_id,
+                                                                       const CallWait& wait) {
+            tell(job_id, wait.for_owner);
+        };
+    });
+}
+
 sluarun_client_t* sluarun_open(const sluarun_options_t* options) {
     sluarun_client* client = nullptr;
     guarded({{"options", options}}, [&]() -> Result<> {
@@ -112,7 +127,7 @@ sluarun_client_t* sluarun_open(const sluarun_options_t* options) {
         auto opened = Client::open(options->client);
         if (!opened)
             return opened.error();
-        client = new sluarun_client{std::move(*opened)};
+        client = new sluarun_client{std::move(*opened), options->tell_user};
         return {};
     });
     return client;

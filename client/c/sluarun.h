@@ -50,6 +50,8 @@ typedef void (*sluarun_log_cb_t)(sluarun_log_level_t level, const char* line, vo
 typedef int (*sluarun_list_jobs_cb_t)(sluarun_job_list_t* list, void* user);
 typedef void (*sluarun_bad_nodes_cb_t)(const sluarun_bad_node_t* nodes, size_t count, void* user);
 typedef void (*sluarun_release_nodes_cb_t)(uint32_t job_id, void* user);
+/* What the job's owner should be told: why its setup waits or has failed. */
+typedef void (*sluarun_user_message_cb_t)(uint32_t job_id, const char* text, void* user);
 
 sluarun_options_t* sluarun_options_new(void);
 void sluarun_options_free(sluarun_options_t* options);
@@ -64,6 +66,8 @@ int sluarun_options_on_bad_nodes(sluarun_options_t* options, sluarun_bad_nodes_c
                                  void* user);
 int sluarun_options_on_release_nodes(sluarun_options_t* options, sluarun_release_nodes_cb_t hook,
                                      void* user);
+int sluarun_options_on_user_message(sluarun_options_t* options, sluarun_user_message_cb_t hook,
+                                    void* user);
 
 int sluarun_job_list_add(sluarun_job_list_t* list, uint32_t job_id, uint32_t job_state,
                          uint32_t restart_cnt, sluarun_sluid_t sluid);

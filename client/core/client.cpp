@@ -24,6 +24,11 @@ Result<Expected> expect(Reply::Body body) {
     return Error{refusal ? refusal->message : "the supervisor's answer does not fit the request"};
 }
 
+Result<> expect_done(Reply::Body body) {
+    const auto done = expect<reply::Done>(std::move(body));
+    return done ? Result<>() : done.error();
+}
+
 template <typename Expected, typename Callback>
 ClientCore::Answer as_callback(Strand& callbacks, Callback done) {
     return [&callbacks, done = std::move(done)](const Request&, Reply::Body body) {
@@ -56,8 +61,11 @@ Result<std::unique_ptr<Client>> Client::open(ClientOptions options) {
 
 Result<std::unique_ptr<Client>> Client::open_connected(ClientOptions options) {
     auto client = open(std::move(options));
-    const auto connected = client ? (*client)->wait_until_connected() : client.error();
-    return connected ? std::move(client) : connected.error();
+    if (!client)
+        return client;
+    if (const auto connected = (*client)->wait_until_connected(); !connected)
+        return connected.error();
+    return client;
 }
 
 Client::Client(std::unique_ptr<ClientCore> core) : core_(std::move(core)) {}
@@ -128,6 +136,12 @@ void Client::after(Duration delay, std::function<void()> done) {
     core_->callbacks().after(delay, std::move(done));
 }
 
+void Client::report_faults(std::vector<std::string> faults) {
+    const std::lock_guard lock(core_->mutex_);
+    if (std::exchange(core_->faults_, faults) != faults)
+        core_->send_faults();
+}
+
 const Settings& Client::settings() const {
     return core_->settings();
 }
@@ -168,10 +182,11 @@ Result<ScriptFacts> Client::serving_script() {
         .transform(&reply::ServingScript::facts);
 }
 
-Result<Status> Client::status() {
+Result<Status> Client::status(const std::optional<RunFilter>& runs) {
     std::optional<Status> whole;
     for (std::uint64_t next = 0; !whole || next != 0;) {
-        auto page = expect<reply::StatusPage>(core_->submit_and_wait(request::GetStatus{next}));
+        auto page =
+            expect<reply::StatusPage>(core_->submit_and_wait(request::GetStatus{next, runs}));
         if (!page)
             return page.error();
         next = page->next_page;
@@ -183,9 +198,34 @@ Result<Status> Client::status() {
     return std::move(*whole);
 }
 
+Result<std::vector<ClosedRun>> Client::history(const RunFilter& runs, std::uint32_t most) {
+    std::vector<ClosedRun> found;
+    for (std::optional<std::uint64_t> next; next != 0U && found.size() < most;) {
+        const auto wanted = static_cast<std::uint32_t>(most - found.size());
+        auto page = expect<HistoryPage>(
+            core_->submit_and_wait(request::GetHistory{next.value_or(0), runs, wanted}));
+        if (!page)
+            return page.error();
+        next = page->next_page;
+        std::ranges::move(page->runs, std::back_inserter(found));
+    }
+    return found;
+}
+
+Result<> Client::pause(std::string reason) {
+    return expect_done(core_->submit_and_wait(request::SetPause{true, std::move(reason)}));
+}
+
+Result<> Client::resume() {
+    return expect_done(core_->submit_and_wait(request::SetPause{}));
+}
+
+Result<ReloadReport> Client::reload() {
+    return expect<ReloadReport>(core_->submit_and_wait(request::Reload{}));
+}
+
 Result<> Client::forget(Sluid sluid, bool force) {
-    const auto done = expect<reply::Done>(core_->submit_and_wait(request::Forget{sluid, force}));
-    return done ? Result<>() : done.error();
+    return expect_done(core_->submit_and_wait(request::Forget{sluid, force}));
 }
 
 Result<ReconcileReport> Client::reconcile(std::optional<JobList> jobs, bool apply) {

@@ -46,6 +46,8 @@ private:
     void note_loss(const Error& cause);
     void show(RequestId id, Progress progress);
     void supply_jobs(RequestId round);
+    void note_wait(RequestId id, CallWait wait);
+    void send_faults();
     void assume_run_of(const request::CompleteJob& complete);
     void release_if_raised(std::uint32_t job_id, const StartResult& result);
     void note_result(const Request& request, const Reply::Body& body);
@@ -77,6 +79,7 @@ private:
     std::optional<Result<>> first_attempt_;
     std::condition_variable attempted_;
     std::string last_complaint_;
+    std::vector<std::string> faults_;
     bool is_link_open_ = false;
     bool is_closing_ = false;
 

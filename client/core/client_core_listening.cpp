@@ -45,6 +45,8 @@ void ClientCore::welcomed(reply::Welcome welcome) {
     first_attempt_ = first_attempt_.value_or(Result<>());
     attempted_.notify_all();
     pending_.connected(welcome.has_journal);
+    if (!faults_.empty())
+        send_faults();
     release_nodes();
 }
 
@@ -96,6 +98,7 @@ void ClientCore::heard(Reply reply) {
                        mirror_.facts = std::move(facts);
                        release_nodes();
                    },
+                   [&](CallWait& wait) { note_wait(reply.id, std::move(wait)); },
                    [&](reply::JobsWanted&) { supply_jobs(reply.id); },
                    [&](reply::BadNodes& bad) { call_hook(hooks.bad_nodes, std::move(bad.nodes)); },
                    [&](auto&) { pending_.answered(reply.id, std::move(reply.body)); },
@@ -117,6 +120,23 @@ void ClientCore::show(RequestId id, Progress progress) {
         unshown_bytes_ -= weight_of(progress);
         (*watcher)(progress);
     });
+}
+
+void ClientCore::note_wait(RequestId id, CallWait wait) {
+    PendingRequest* entry = pending_.find(id);
+    if (!entry)
+        return;
+    entry->has_waited = true;
+    const auto* start = std::get_if<request::StartJob>(&entry->request.body);
+    const auto* complete = std::get_if<request::CompleteJob>(&entry->request.body);
+    if (entry->answer && (start || complete))
+        call_hook(options_.hooks.call_waits, (start ? start->job : complete->job).job_id(),
+                  std::move(wait));
+}
+
+void ClientCore::send_faults() {
+    if (pending_.is_connected())
+        link_->send(encode(Request{.body = request::HostFaults{faults_}}));
 }
 
 void ClientCore::supply_jobs(RequestId round) {

@@ -186,15 +186,19 @@ void PendingRequests::disconnected(const std::string& cause, bool passing) {
         PendingRequest& entry = entries_.at(id);
         const bool was_sent = std::exchange(entry.sent, false);
         const bool is_complete = as<request::CompleteJob>(entry) != nullptr;
+        auto* start = as<request::StartJob>(entry);
         entry.delivered = entry.delivered || was_sent;
-        if (is_new_outage && was_sent && is_complete) // Until now it was under way, not waiting.
+        // Until now it was under way, not waiting for a supervisor.
+        if (was_sent && ((is_new_outage && is_complete) || entry.has_waited))
             entry.deadline = transport_.now() + settings_.queue_timeout;
+        if (start)
+            start->waited = entry.deadline - settings_.queue_timeout - entry.request.made_at;
         if (!entry.answer)
             continue;
         // A teardown may be repeated. A setup may be asked for again only where a journal knows
-        // whether it has run, and nothing else at all.
+        // whether it has run, and then undoes it first. Nothing else may.
         const bool repeatable =
-            is_complete || (as<request::StartJob>(entry) && has_journal_ && !entry.begun);
+            is_complete || (start && has_journal_ && (!entry.begun || entry.has_waited));
         if (was_sent && (!repeatable || entry.abandoned || entry.cancelled))
             fail(id, NotRun::no_supervisor, "lost: " + cause);
         else if (passing)

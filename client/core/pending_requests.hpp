@@ -28,6 +28,7 @@ struct PendingRequest {
     bool sent = false;        // On the present connection.
     bool delivered = false;   // Some supervisor may have acted on it.
     bool begun = false;       // A start whose setup is known to have begun.
+    bool has_waited = false;  // Out trouble, which a restart of the supervisor must not end.
     bool cancelled = false;   // And the supervisor has been told so.
     bool abandoned = false;   // Not to be sent again.
     bool awaits_mode = false; // A complete that was told to block for want of knowing better.

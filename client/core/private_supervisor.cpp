@@ -42,14 +42,16 @@ std::array<Descriptor, 2> socket_pair() {
 
 Startup startup_of(const ClientOptions& options, bool is_first) {
     using Sharing = ClientOptions::Sharing;
-    return {.settings = options.settings,
-            .is_private = true,
-            .has_scratch_journal = options.settings.state_dir.empty() && !options.detached,
-            .host_takes_log = options.hooks.log != nullptr,
-            .detach = options.detached,
-            .shares_state_dir = options.sharing != Sharing::none,
-            .takes_over = options.sharing == Sharing::takes_over && is_first,
-            .last_good_script = options.last_good_script};
+    Startup startup = startup_with(options.settings);
+    startup.is_private = true;
+    startup.has_scratch_journal = options.settings.state_dir.empty() && !options.detached;
+    startup.host_takes_log = options.hooks.log != nullptr;
+    startup.detach = options.detached;
+    startup.shares_state_dir = options.sharing != Sharing::none;
+    startup.takes_over = options.sharing == Sharing::takes_over && is_first;
+    startup.last_good_script = options.last_good_script;
+    startup.rereads_file = !is_first;
+    return startup;
 }
 
 /// Boost.Process's hooks. Between vfork and exec they share the host's memory, and touch none.

@@ -11,8 +11,6 @@ if(NOT SLURM_INCLUDE_DIR)
   message(STATUS "Slurm's headers were not found, so its plugins are not built")
   return()
 endif()
-find_path(SODIUM_INCLUDE_DIR sodium.h REQUIRED)
-find_library(SODIUM_LIBRARY sodium REQUIRED)
 
 # What needs no Slurm to run, and is tested without one.
 add_library(slurm_logic STATIC
@@ -26,8 +24,7 @@ add_library(slurm_logic STATIC
   shared/seal.cpp
   shared/site_settings.cpp
 )
-target_include_directories(slurm_logic SYSTEM PRIVATE ${SODIUM_INCLUDE_DIR})
-target_link_libraries(slurm_logic PUBLIC client protocol ${SODIUM_LIBRARY})
+target_link_libraries(slurm_logic PUBLIC client protocol Sodium)
 
 # Slurm's functions come from the daemon that loads the plugin, so libslurm is not linked.
 add_library(slurm_api STATIC shared/daemon.cpp shared/job_info.cpp shared/requests.cpp)
@@ -52,6 +49,7 @@ sluarun_slurm_plugin(prep controller
   controller/comment_writer.cpp
   controller/controller_session.cpp
   controller/controller_session_end.cpp
+  controller/controller_session_owner.cpp
   controller/controller_session_start.cpp
   controller/forgotten_launch.cpp
   controller/node_drainer.cpp

@@ -3,7 +3,7 @@
 namespace sluarun {
 
 std::vector<RunSummary> RunMirror::end_snapshot() {
-    std::vector<RunSummary> runs = *std::exchange(snapshot_, std::nullopt);
+    std::vector<RunSummary> runs = std::exchange(snapshot_, std::nullopt).value_or({});
     by_job_.clear();
     for (const RunSummary& run : runs)
         update(run);

@@ -33,6 +33,8 @@ public:
 
     const Error& error() const { return std::get<1>(state_); }
 
+    T value_or(T otherwise) && { return *this ? *std::move(*this) : std::move(otherwise); }
+
     /// What `make` makes of the value, or the same error.
     template <typename Make>
     auto transform(Make make) && -> Result<std::decay_t<std::invoke_result_t<Make, T>>> {

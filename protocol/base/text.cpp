@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <ctime>
 #include <numeric>
 #include <system_error>
 #include <utility>
@@ -134,6 +135,14 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 std::string error_text(int number) {
     return std::generic_category().message(number);
+}
+
+std::string local_time(std::int64_t unix_seconds) {
+    const std::time_t seconds = unix_seconds;
+    std::tm local{};
+    ::localtime_r(&seconds, &local);
+    std::array<char, 32> text{};
+    return {text.data(), std::strftime(text.data(), text.size(), "%FT%T", &local)};
 }
 
 } // namespace sluarun

@@ -66,6 +66,9 @@ std::optional<Enum> parse_word(const auto& names, std::string_view word) {
     return place < std::ssize(names) ? std::optional(static_cast<Enum>(place)) : std::nullopt;
 }
 
+/// Such as 2026-01-31T23:59:59, as Slurm writes times.
+std::string local_time(std::int64_t unix_seconds);
+
 /// The text of an errno value.
 std::string error_text(int number);
 

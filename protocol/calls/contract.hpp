@@ -35,6 +35,7 @@ struct ScriptFunction {
     bool (*passed)(std::string_view name, const Outcome& outcome);
     ShownResult (*show)(std::string_view name, const Outcome& outcome) = nullptr;
     bool undoes = false;
+    std::string_view benefit; // If `check` is to suggest it to a script that lacks it.
 };
 
 /// What loading one version of a script showed.

@@ -20,14 +20,19 @@ Outcome Outcome::not_run(NotRun why, std::string message) {
     return {.why_not_run = why, .message = std::move(message)};
 }
 
+std::string code_text(const Outcome& outcome) {
+    if (outcome.asks_for_later())
+        return "sluarun.LATER";
+    return outcome.code ? std::to_string(*outcome.code) : "no numeric code";
+}
+
 std::string describe(const Outcome& outcome) {
     const std::string cause(first_line(outcome.message));
     if (outcome.ending == Ending::undefined)
         return "not defined";
     if (outcome.ending != Ending::returned)
         return cause.empty() ? std::string(to_string(outcome.ending)) : cause;
-    const std::string result =
-        outcome.code ? formatted("returned {}", *outcome.code) : "returned no numeric code";
+    const std::string result = "returned " + code_text(outcome);
     return cause.empty() ? result : formatted("{}: {}", result, cause);
 }
 

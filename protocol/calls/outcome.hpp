@@ -42,6 +42,9 @@ enum class NotRun : std::uint8_t {
     last = no_child,
 };
 
+/// `sluarun.LATER`. Whatever cannot wait takes it for a failure, and no script means it by chance.
+inline constexpr std::int32_t later_code = -1'000'000'011;
+
 struct Outcome {
     Ending ending = Ending::not_run;
     NotRun why_not_run = NotRun::none;
@@ -57,11 +60,17 @@ struct Outcome {
 
     Duration elapsed{};
     std::vector<std::string> killed_programs; // Still running when the child ended.
-    std::vector<std::string> defined; // Of its kind's functions, those that this call found.
+    std::vector<std::string> defined;       // Of its kind's functions, those that this call found.
+    std::vector<std::string> user_messages; // From slurm.user_msg, however the call ended.
+
+    bool asks_for_later() const { return ending == Ending::returned && code == later_code; }
 
     static Outcome of(Ending ending, std::string message = {});
     static Outcome not_run(NotRun why, std::string message);
 };
+
+/// What a function that has returned gave first.
+std::string code_text(const Outcome& outcome);
 
 /// One line, such as "returned -1" or "timed out after 10 s".
 std::string describe(const Outcome& outcome);

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "protocol/calls/call.hpp"
+#include "protocol/kinds/switch/history.hpp"
 #include "protocol/kinds/switch/reconcile.hpp"
 #include "protocol/messages/status.hpp"
 
 namespace sluarun {
 
-inline constexpr std::uint32_t protocol_version = 4;
+inline constexpr std::uint32_t protocol_version = 5;
 
 /// Chosen by the client, and repeated in everything that the supervisor says about the request.
 using RequestId = std::uint64_t;
@@ -33,6 +34,7 @@ struct Hello {
 struct StartJob {
     JobRecord job;
     Sluid spare_sluid = Sluid::none; // The run's name if the job has none.
+    Duration waited{}; // Under an earlier supervisor. It does not count towards `queue-timeout`.
 };
 /// A run that was set up without this supervisor's journal.
 struct UnrecordedRun {
@@ -52,10 +54,27 @@ struct Withdraw {
     std::uint32_t job_id = 0;
     Sluid sluid = Sluid::none; // The run's name, if that start opened it.
     RequestTime start_made_at{};
-    bool at_once = false; // For `undo`. Otherwise the host has a moment to end or repeat it.
+
+    /// For `undo`. Otherwise the host first gets a moment to end the job or start again.
+    bool at_once = false;
 };
 struct GetStatus {
     std::uint64_t page = 0;
+    std::optional<RunFilter> runs; // Without it, none is listed.
+};
+struct GetHistory {
+    std::uint64_t page = 0;
+    RunFilter runs;
+    std::uint32_t most = 0;
+};
+struct SetPause {
+    bool is_paused = false;
+    std::string reason;
+};
+struct Reload {};
+/// All that is wrong in the host now, for `status`.
+struct HostFaults {
+    std::vector<std::string> faults;
 };
 struct Forget {
     Sluid sluid = Sluid::none;
@@ -78,10 +97,12 @@ struct GetFacts {};
 } // namespace request
 
 struct Request {
-    using Body = std::variant<request::Hello, request::StartJob, request::CompleteJob, Call,
-                              InspectionTarget, request::GetStatus, request::Forget,
-                              request::Reconcile, request::Cancel, request::EndResident,
-                              request::Jobs, request::Ping, request::GetFacts, request::Withdraw>;
+    using Body =
+        std::variant<request::Hello, request::StartJob, request::CompleteJob, Call,
+                     InspectionTarget, request::GetStatus, request::Forget, request::Reconcile,
+                     request::Cancel, request::EndResident, request::Jobs, request::Ping,
+                     request::GetFacts, request::Withdraw, request::GetHistory, request::SetPause,
+                     request::Reload, request::HostFaults>;
 
     RequestId id = 0;
     bool watched = false;
@@ -122,11 +143,11 @@ struct BadNodes {
 } // namespace reply
 
 struct Reply {
-    using Body =
-        std::variant<reply::Welcome, reply::Refused, reply::Matched, Progress, StartResult,
-                     CompleteResult, Outcome, Inspection, reply::StatusPage, ReconcileReport,
-                     reply::Done, RunSummary, reply::RunClosed, ScriptFacts, reply::JobsWanted,
-                     reply::BadNodes, reply::ServingScript, reply::RunsFollow>;
+    using Body = std::variant<reply::Welcome, reply::Refused, reply::Matched, Progress, StartResult,
+                              CompleteResult, Outcome, Inspection, reply::StatusPage,
+                              ReconcileReport, reply::Done, RunSummary, reply::RunClosed,
+                              ScriptFacts, reply::JobsWanted, reply::BadNodes, reply::ServingScript,
+                              reply::RunsFollow, CallWait, HistoryPage, ReloadReport>;
 
     RequestId id = 0; // Zero for news that answers no request.
     Body body;

@@ -1,6 +1,7 @@
 #include "protocol/messages/startup.hpp"
 
 #include "protocol/base/text.hpp"
+#include "protocol/settings/reload.hpp"
 
 #include <algorithm>
 
@@ -13,10 +14,22 @@ constexpr Flag flags[] = {{"--private", &Startup::is_private},
                           {"--log-to-host", &Startup::host_takes_log},
                           {"--detach", &Startup::detach},
                           {"--shared", &Startup::shares_state_dir},
-                          {"--take-over", &Startup::takes_over}};
+                          {"--take-over", &Startup::takes_over},
+                          {"--file-may-be-absent", &Startup::file_may_be_absent},
+                          {"--reread-file", &Startup::rereads_file}};
 constexpr std::string_view last_good_script = "--last-good-script";
+constexpr std::string_view settings_file = "--file";
+constexpr std::string_view overridden = "--overridden";
 
 } // namespace
+
+Startup startup_with(const Settings& settings) {
+    if (settings.file.empty())
+        return {settings};
+    return {.settings = settings,
+            .overridden = overridden_settings(settings),
+            .file_may_be_absent = settings.file_text.empty()};
+}
 
 std::vector<std::string> arguments_of(const Startup& startup) {
     std::vector<std::string> arguments;
@@ -26,6 +39,10 @@ std::vector<std::string> arguments_of(const Startup& startup) {
     if (!startup.last_good_script.empty())
         arguments.push_back(
             formatted("{}={}", last_good_script, startup.last_good_script.native()));
+    if (!startup.settings.file.empty())
+        arguments.push_back(formatted("{}={}", settings_file, startup.settings.file.native()));
+    for (const std::string& name : startup.overridden)
+        arguments.push_back(formatted("{}={}", overridden, name));
     for (const Setting& setting : all_settings())
         if (const std::string value = setting.show(startup.settings); value != setting.show({}))
             arguments.push_back(formatted("--{}={}", setting.name, value));
@@ -41,6 +58,10 @@ Result<> read_arguments(std::span<char*> arguments, Startup& startup) {
             startup.*flag->second = true;
         else if (name == last_good_script)
             startup.last_good_script = value;
+        else if (name == settings_file)
+            startup.settings.file = value;
+        else if (name == overridden)
+            startup.overridden.emplace_back(value);
         else if (!name.starts_with("--") || name == argument)
             return Error{
                 formatted("unknown argument {}; use `sluarun serve`", in_quotes(argument))};

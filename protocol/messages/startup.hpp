@@ -15,7 +15,15 @@ struct Startup {
     bool shares_state_dir = false;
     bool takes_over = false;
     std::filesystem::path last_good_script;
+
+    // For reading `settings.file` again.
+    std::vector<std::string> overridden;
+    bool file_may_be_absent = false;
+    bool rereads_file = false; // At once, since the supervisor that it replaces may have.
 };
+
+/// With what it needs to reload them.
+Startup startup_with(const Settings& settings);
 
 std::vector<std::string> arguments_of(const Startup& startup);
 Result<> read_arguments(std::span<char*> arguments, Startup& startup);

@@ -37,6 +37,42 @@ struct Latency {
     Duration longest{};
 };
 
+/// The calls of one function since the supervisor started.
+struct FunctionCounts {
+    static constexpr double bounds[] = {0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 60}; // Seconds.
+
+    std::string function;
+    std::uint64_t ok = 0;
+    std::uint64_t failed = 0;
+    std::uint64_t later = 0;
+
+    // Of those that ran: how many took at most each bound, and last how many there were.
+    std::vector<std::uint64_t> at_most = std::vector<std::uint64_t>(std::size(bounds) + 1);
+    Duration total_time{};
+};
+
+/// An outage or a pause.
+struct Standstill {
+    std::int64_t since = 0; // Unix milliseconds.
+    std::string reason;
+};
+
+/// Of all open runs.
+struct RunCounts {
+    std::vector<std::pair<std::string, std::uint64_t>> by_state;
+    std::uint64_t failed_teardowns = 0;         // Also those that are being repeated.
+    std::optional<std::int64_t> oldest_failure; // Unix milliseconds.
+    std::uint32_t setups_failed_in_a_row = 0;
+    std::string last_setup_failure;
+};
+
+/// What `reload` has done, by the names of the settings.
+struct ReloadReport {
+    std::string file; // Empty if the supervisor has none.
+    std::vector<std::string> changed;
+    std::vector<std::string> need_restart;
+};
+
 struct Status {
     std::int32_t pid = 0;
     Duration uptime{};
@@ -54,7 +90,16 @@ struct Status {
     std::uint64_t dropped_log_records = 0;
     std::vector<SavedCall> failed_calls; // The oldest first.
 
-    std::vector<RunDetail> runs;
+    std::string script_hash; // SHA-256 of the version that serves.
+    std::string settings_file;
+    std::vector<std::pair<std::string, std::string>> settings; // In force.
+    std::optional<Standstill> outage;
+    std::optional<Standstill> pause;
+    std::vector<std::string> faults; // Of the inventory, the history and the hosts.
+    std::vector<FunctionCounts> functions;
+    RunCounts counts;
+
+    std::vector<RunDetail> runs; // Those that were asked for.
 };
 
 } // namespace sluarun

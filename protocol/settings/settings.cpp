@@ -129,7 +129,8 @@ struct Names {
 };
 
 template <auto Member, typename Form>
-constexpr Setting setting(std::string_view name, std::string_view meaning) {
+constexpr Setting setting(std::string_view name, std::string_view meaning,
+                          bool needs_restart = false) {
     const auto parse = [](Settings& settings, std::string_view text) -> Result<> {
         auto value = Form::parse(text);
         if (!value)
@@ -137,41 +138,51 @@ constexpr Setting setting(std::string_view name, std::string_view meaning) {
         settings.*Member = std::move(*value);
         return {};
     };
-    return {name, Form::name, meaning, parse,
-            [](const Settings& settings) { return Form::show(settings.*Member); }};
+    return {name,
+            Form::name,
+            meaning,
+            parse,
+            [](const Settings& settings) { return Form::show(settings.*Member); },
+            needs_restart};
 }
 
 using S = Settings;
 constexpr int slurm_max_timeout = 65533;
+constexpr bool restart = true;
 
 constexpr std::array table{
-    setting<&S::script, Path>("script", "The switch.lua to run"),
-    setting<&S::jobs, JobsChoice>("jobs", "Jobs that get a setup: network or all"),
-    setting<&S::partitions, Names>("partitions", "Only jobs that start in one of these"),
+    setting<&S::script, Path>("script", "The switch.lua to run", restart),
+    setting<&S::jobs, JobsChoice>("jobs", "Jobs that get a setup: network or all", restart),
+    setting<&S::partitions, Names>("partitions", "Only jobs that start in one of these", restart),
     setting<&S::timeout, Seconds<1, slurm_max_timeout>>("timeout", "Time limit of one call"),
-    setting<&S::kill_wait, Seconds<0, 3600>>("kill-wait", "Time from SIGTERM to SIGKILL"),
+    setting<&S::kill_wait, Seconds<0, 3600>>("kill-wait", "Time from SIGTERM to SIGKILL", restart),
     setting<&S::retries, Count<0, 65535>>("retries", "Retries of a teardown that returns EAGAIN"),
     setting<&S::retry_interval, Seconds<0>>("retry-interval", "Time before each such retry"),
-    setting<&S::patience, Seconds<0>>("patience",
-                                      "Time to keep trying to undo a setup that raised"),
-    setting<&S::drain_on_failure, Switch>("drain-on-failure", "Drain after a failed teardown"),
+    setting<&S::patience, Seconds<0>>("patience", "Time that a call may wait out trouble"),
+    setting<&S::auto_retry, Seconds<0>>("auto-retry",
+                                        "Longest time between repeats of a failed teardown"),
+    setting<&S::drain_on_failure, Switch>("drain-on-failure", "Drain after a failed teardown",
+                                          restart),
     setting<&S::max_calls, Count<1, 100'000>>("max-calls", "Calls that may run at once"),
     setting<&S::max_queue, Count<0, 10'000'000>>("max-queue", "Setups that may wait their turn"),
     setting<&S::queue_timeout, Seconds<1>>("queue-timeout", "Time that a setup may wait"),
-    setting<&S::memory_limit, Size>("memory-limit", "Memory of one call's Lua state"),
+    setting<&S::memory_limit, Size>("memory-limit", "Memory of one call's Lua state", restart),
     setting<&S::reconcile_interval, Seconds<0>>("reconcile-interval",
                                                 "Time between searches for orphans; 0 for none"),
     setting<&S::orphan_grace, Seconds<0>>("orphan-grace",
                                           "Time a job must be gone to orphan a run"),
     setting<&S::sync_timeout, Seconds<0>>("sync-timeout",
                                           "Time a setup waits for teardowns on its nodes"),
-    setting<&S::key_file, Path>("key-file", "Key that seals the jobinfo for step functions"),
-    setting<&S::socket, Path>("socket", "Socket of a supervisor that runs as a service"),
-    setting<&S::state_dir, Path>("state-dir", "Folder of the journal"),
+    setting<&S::key_file, Path>("key-file", "Key that seals the jobinfo for step functions",
+                                restart),
+    setting<&S::socket, Path>("socket", "Socket of a supervisor that runs as a service", restart),
+    setting<&S::state_dir, Path>("state-dir", "Folder of the journal", restart),
     setting<&S::log_file, Path>("log-file", "File to log to"),
     setting<&S::log_level, Level>("log-level", "error, info, verbose, or debug to debug4"),
     setting<&S::log_format, FormatChoice>("log-format", "text or json"),
     setting<&S::unbuffered, Switch>("unbuffered", "Log output at once, not line by line"),
+    setting<&S::history_days, Count<0, 36'500>>("history-days",
+                                                "Days for which closed runs are kept"),
 };
 
 } // namespace

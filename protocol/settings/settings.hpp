@@ -24,6 +24,7 @@ struct Settings {
     std::uint32_t retries = 2;
     Duration retry_interval = std::chrono::seconds(30);
     Duration patience = std::chrono::seconds(900);
+    Duration auto_retry = std::chrono::seconds(300);
     bool drain_on_failure = true;
     std::uint32_t max_calls = 256;
     std::uint32_t max_queue = 65536;
@@ -39,6 +40,11 @@ struct Settings {
     LogLevel log_level = LogLevel::info;
     LogFormat log_format = LogFormat::text;
     bool unbuffered = false;
+    std::uint32_t history_days = 30;
+
+    /// The sluarun.conf that was applied, as it was then.
+    std::filesystem::path file;
+    std::string file_text;
 };
 
 struct Setting {
@@ -51,6 +57,8 @@ struct Setting {
 
     /// Text that `parse` reads back to the same value.
     std::string (*show)(const Settings& settings);
+
+    bool needs_restart = false; // The host or the fork server has it, so `reload` cannot change it.
 
     bool is_path() const { return value_name == "PATH"; }
 };

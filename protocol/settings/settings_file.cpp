@@ -77,6 +77,8 @@ Result<> apply_settings_file(Settings& settings, std::string_view text, const fs
     const fs::path folder = path.parent_path();
     settings.script = folder / "switch.lua";
     settings.key_file = folder / "sluarun.key";
+    settings.file = path;
+    settings.file_text = text;
 
     Result<> result;
     std::vector<std::string_view> seen;
@@ -89,6 +91,25 @@ Result<> apply_settings_file(Settings& settings, std::string_view text, const fs
             result = Error{formatted("{}:{}: {}", path.string(), number, applied.error().message)};
     }
     return result;
+}
+
+SiteSettings find_settings(const std::vector<fs::path>& folders) {
+    Settings settings;
+    Result<> applied;
+    if (const fs::path file = find_site_file(folders, settings_file_name); !file.empty()) {
+        applied = load_settings_file(settings, settings.file = file);
+    } else {
+        const fs::path script = find_site_file(folders, "switch.lua");
+        const fs::path folder = script.empty() ? folders.front() : script.parent_path();
+        applied = apply_settings_file(settings, "", folder / settings_file_name);
+    }
+    return {std::move(settings), applied ? std::nullopt : std::optional(applied.error())};
+}
+
+Settings for_controller(Settings settings, const fs::path& state_save_location) {
+    if (settings.socket.empty() && settings.state_dir.empty())
+        settings.state_dir = state_save_location / "sluarun";
+    return settings;
 }
 
 } // namespace sluarun

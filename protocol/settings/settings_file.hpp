@@ -3,6 +3,8 @@
 
 #include "protocol/settings/settings.hpp"
 
+#include <optional>
+
 namespace sluarun {
 
 inline constexpr const char* settings_file_name = "sluarun.conf";
@@ -22,5 +24,19 @@ Result<> load_settings_file(Settings& settings, const std::filesystem::path& pat
 /// the first bad line; the good lines count all the same.
 Result<> apply_settings_file(Settings& settings, std::string_view text,
                              const std::filesystem::path& path);
+
+/// With a problem, the settings are those of the file's good lines. They then serve only to tell
+/// which jobs cannot run.
+struct SiteSettings {
+    Settings settings;
+    std::optional<Error> problem;
+};
+
+/// From the first of `folders` that has a sluarun.conf. Without any, the defaults, with the files
+/// of the first that has a switch.lua.
+SiteSettings find_settings(const std::vector<std::filesystem::path>& folders);
+
+/// Unless they name a service or a state-dir, the journal is in StateSaveLocation.
+Settings for_controller(Settings settings, const std::filesystem::path& state_save_location);
 
 } // namespace sluarun

@@ -4,8 +4,15 @@ add_subdirectory(harness)
 
 add_executable(sluarun
   admin/change_runs.cpp
+  admin/change_service.cpp
   admin/decode.cpp
+  admin/doctor.cpp
+  admin/history.cpp
+  admin/plugin_checks.cpp
+  admin/problems.cpp
+  admin/prometheus.cpp
   admin/reconcile.cpp
+  admin/run_view.cpp
   admin/serve.cpp
   admin/service.cpp
   admin/slurm_conf.cpp
@@ -54,3 +61,5 @@ target_link_libraries(sluarun PRIVATE client harness jobfile protocol_yaml CLI11
 add_dependencies(sluarun sluarun-supervisor sluarun-forkserver)
 set_source_files_properties(grammar.cpp PROPERTIES
   COMPILE_DEFINITIONS SLUARUN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(admin/plugin_checks.cpp PROPERTIES
+  COMPILE_DEFINITIONS SLUARUN_PLUGIN_FOLDER="${CMAKE_INSTALL_LIBDIR}/sluarun")

@@ -84,6 +84,24 @@ public:
         return number("--steps", arguments_.steps, max_steps, "Steps that the job runs [1]");
     }
 
+    Grammar& text(const char* name, std::string Arguments::* member, const char* form,
+                  const char* meaning) {
+        app_.add_option(name, arguments_.*member, meaning)->type_name(form);
+        return *this;
+    }
+
+    Grammar& node() {
+        app_.add_option("--node", arguments_.node, "Only runs on this node")
+            ->type_name("NAME")
+            ->check(
+                [](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
+        return *this;
+    }
+
+    Grammar& limit() {
+        return number("--limit", arguments_.limit, UINT32_MAX, "The most runs to show [1000]");
+    }
+
     Grammar& jobinfo() {
         // Bound to the optional itself, CLI11 would take an empty text for no option.
         const auto keep = [&given = arguments_.jobinfo](const std::string& json) { given = json; };
@@ -157,7 +175,7 @@ constexpr std::string_view finds_supervisor =
     "the Slurm plugin and 'sluarun serve' put it.";
 constexpr const char* run_meaning = "A sluid or a job id";
 
-constexpr std::array<Command, 12> commands{{
+constexpr std::array<Command, 17> commands{{
     {"check", "Load a script; list its functions and likely mistakes", really_runs, command::check,
      [](Grammar& takes) { takes.script().harness().json().settings({"timeout", "log-level"}); }},
     {"run", "Take one job through a script: setup, steps, teardown", really_runs, command::run,
@@ -166,8 +184,8 @@ constexpr std::array<Command, 12> commands{{
          takes.flag("--batch-step", &Arguments::batch_step, "Run the batch step before those");
          takes.flag("--drill", &Arguments::drill, "Also try the awkward lives of a job");
          takes.harness().json().settings({"jobs", "partitions", "timeout", "kill-wait", "retries",
-                                          "retry-interval", "drain-on-failure", "memory-limit",
-                                          "log-level", "unbuffered"});
+                                          "retry-interval", "patience", "drain-on-failure",
+                                          "memory-limit", "log-level", "unbuffered"});
      }},
     {"call", "Call one function of a script", really_runs, command::call,
      [](Grammar& takes) {
@@ -192,8 +210,28 @@ constexpr std::array<Command, 12> commands{{
      command::complete, [](Grammar& takes) { takes.job().service(); }},
     {"status", "Show what is set up, running or stuck", finds_supervisor, command::status,
      [](Grammar& takes) {
-         takes.flag("--check", &Arguments::check, "One line for a monitoring system").service();
+         takes.subject("RUN", "Only this sluid, job id or node", false).node();
+         takes.flag("--check", &Arguments::check, "One line for a monitoring system");
+         takes.flag("--prometheus", &Arguments::prometheus, "Metrics in Prometheus's text format")
+             .service();
      }},
+    {"history", "Show the runs that have closed", finds_supervisor, command::history,
+     [](Grammar& takes) {
+         takes.subject("RUN", "Only this sluid, job id or node", false).node().limit().service();
+     }},
+    {"doctor", "Check the deployment on this controller or node",
+     "It reads the slurm.conf that SLURM_CONF names, or else the usual one, and\nloads the script. "
+     "Run it as root or SlurmUser.",
+     command::doctor, [](Grammar& takes) { takes.json(); }},
+    {"pause", "Have setups and teardowns wait", finds_supervisor, command::pause,
+     [](Grammar& takes) {
+         takes.text("--reason", &Arguments::reason, "TEXT", "Shown to the owners of waiting jobs")
+             .service();
+     }},
+    {"resume", "End a pause", finds_supervisor, command::resume,
+     [](Grammar& takes) { takes.service(); }},
+    {"reload", "Read the settings again, and reopen the log", finds_supervisor, command::reload,
+     [](Grammar& takes) { takes.service(); }},
     {"retry", "Run a failed teardown again", finds_supervisor, command::retry,
      [](Grammar& takes) {
          takes.subject("RUN", run_meaning, false);

@@ -1,5 +1,6 @@
 #include "runner/forkserver/child.hpp"
 
+#include "protocol/base/text.hpp"
 #include "protocol/wire/frame.hpp"
 #include "runner/system/packet.hpp"
 
@@ -141,6 +142,11 @@ private:
             text.remove_prefix(piece.size());
             send(LogPiece{level, std::string(piece), !text.empty()});
         } while (!text.empty());
+    }
+
+    void tell_user(std::string_view text) override {
+        if (!is_fork())
+            send(UserMessage{std::string(cut_to(text, max_user_message_bytes / 4))});
     }
 
     void observe(std::string_view json) override {

@@ -77,13 +77,20 @@ struct Observation {
     std::string json;
 };
 
+struct UserMessage {
+    std::string text;
+};
+
+// Of one call together. Later ones are only logged.
+inline constexpr std::size_t max_user_message_bytes = 64 * kibibyte;
+
 struct Finished {
     enum class Next : std::uint8_t { stays, exits_alone, exits_leaving_programs };
 
     Outcome outcome;
     Next next = Next::stays;
 };
-using Report = std::variant<LogPiece, Finished, Observation>;
+using Report = std::variant<LogPiece, Finished, Observation, UserMessage>;
 
 // A teardown's job is made of two requests' fields.
 inline constexpr std::size_t max_task_bytes = max_script_bytes + 2 * max_frame_bytes;

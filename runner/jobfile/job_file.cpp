@@ -39,7 +39,9 @@ Result<Format> visit_jobs(std::string_view content, Purpose purpose, const JobVi
     const bool is_json = starts_json(content.substr(start));
     const auto walked =
         (is_json ? visit_json_jobs : visit_scontrol_jobs)(content, start, purpose, visit);
-    return walked ? Result<Format>(is_json ? Format::json : Format::scontrol) : walked.error();
+    if (!walked)
+        return walked.error();
+    return is_json ? Format::json : Format::scontrol;
 }
 
 std::string first_few(std::span<const std::uint32_t> ids) {

@@ -13,6 +13,8 @@ namespace sluarun::lua {
 class Process {
 public:
     virtual void log(LogLevel level, std::string_view text) = 0;
+    /// From slurm.user_msg, which logs it too.
+    virtual void tell_user(std::string_view /*text*/) {}
 
     /// Passes on what a harness has seen, at once, since the call may yet be killed.
     virtual void observe(std::string_view /*json*/) {}

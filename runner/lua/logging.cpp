@@ -30,8 +30,11 @@ int log_error(lua_State* state) {
 }
 
 int log_user_message(lua_State* state) {
-    Machine::of(state).log(LogLevel::info,
-                           lua_pushfstring(state, "user message: %s", last_argument(state)));
+    const char* text = last_argument(state);
+    const Machine& machine = Machine::of(state);
+    machine.log(LogLevel::info, lua_pushfstring(state, "user message: %s", text));
+    if (Process* process = machine.process())
+        process->tell_user(text);
     return 0;
 }
 

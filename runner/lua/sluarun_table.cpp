@@ -1,4 +1,5 @@
 #include "protocol/base/text.hpp"
+#include "protocol/calls/outcome.hpp"
 #include "protocol/slurm/hostlist.hpp"
 #include "runner/lua/from_lua.hpp"
 #include "runner/lua/globals.hpp"
@@ -14,9 +15,10 @@ Result<Value> hostlist(lua_State* state) {
     if (!expression)
         return Error{formatted("bad argument #1 to 'hostlist' (string expected, got {})",
                                luaL_typename(state, 1))};
-    return expand_hostlist(*expression).transform([](auto hosts) {
-        return Value(List(std::from_range, std::views::as_rvalue(hosts)));
-    });
+    auto hosts = expand_hostlist(*expression);
+    if (!hosts)
+        return hosts.error();
+    return List(std::from_range, std::views::as_rvalue(*hosts));
 }
 
 } // namespace
@@ -25,6 +27,8 @@ void push_sluarun_table(lua_State* state) {
     lua_newtable(state);
     lua_pushcfunction(state, native<hostlist>);
     lua_setfield(state, -2, "hostlist");
+    lua_pushinteger(state, later_code);
+    lua_setfield(state, -2, "LATER");
 }
 
 } // namespace sluarun::lua

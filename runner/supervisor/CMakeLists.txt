@@ -11,15 +11,19 @@ add_library(supervisor_logic OBJECT
   switch/journal/journal.cpp
   switch/journal/stored_run.cpp
   switch/reconcile/orphan_detector.cpp
-  
   switch/runs/run_life.cpp
   switch/runs/run_log.cpp
   switch/runs/run_requests.cpp
   switch/runs/run_table.cpp
+  switch/runs/run_table_calls.cpp
+  switch/runs/run_table_waiting.cpp
+  switch/runs/run_tally.cpp
   switch/runs/site_script.cpp
   switch/runs/teardowns_by_node.cpp
+  switch/waiting/fabric_health.cpp
+  switch/waiting/waiting_calls.cpp
 )
-target_link_libraries(supervisor_logic PUBLIC fork_messages Threads::Threads)
+target_link_libraries(supervisor_logic PUBLIC fork_messages Sodium Threads::Threads)
 
 add_library(supervisor STATIC
   children/child_link.cpp
@@ -33,8 +37,12 @@ add_library(supervisor STATIC
   io/loop.cpp
   io/worker.cpp
   scripts/script_file.cpp
+  settings_reloader.cpp
   startup_resources.cpp
   supervisor.cpp
+  supervisor_admin.cpp
+  switch/history/history.cpp
+  switch/history/history_file.cpp
   switch/journal/carry_over.cpp
   switch/journal/commit_count.cpp
   switch/journal/journal_copy.cpp

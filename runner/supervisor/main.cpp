@@ -56,6 +56,8 @@ int supervise(std::span<char*> arguments) {
     if (startup.detach && ::daemon(1, 1) != 0)
         return refuse(startup, {system_error("detach the supervisor").message, true});
 
+    if (startup.rereads_file)
+        reload_at_start(startup);
     auto resources = acquire_resources(startup);
     if (!resources)
         return refuse(startup, resources.error());

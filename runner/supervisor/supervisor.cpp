@@ -3,8 +3,6 @@
 #include "protocol/base/overloaded.hpp"
 #include "protocol/base/text.hpp"
 
-#include <unistd.h>
-
 #include <csignal>
 
 namespace sluarun {
@@ -16,6 +14,7 @@ using namespace std::chrono_literals;
 bool begins_something(const Request::Body& body) {
     return std::holds_alternative<request::StartJob>(body) || std::holds_alternative<Call>(body) ||
            std::holds_alternative<request::Forget>(body) ||
+           std::holds_alternative<request::SetPause>(body) ||
            std::holds_alternative<request::Reconcile>(body);
 }
 
@@ -50,7 +49,8 @@ Supervisor::Supervisor(const Startup& startup, StartupResources resources, Descr
       reconciler_(loop_, settings_, log_, script_, runs_, requests_, hosts_),
       carry_over_(loop_, log_, journal_, settings_.state_dir,
                   std::bind_front(&RunRequests::take_on, &requests_)),
-      unrecovered_(std::move(resources.kept.runs)), timer_(loop_) {
+      reloader_(loop_, startup, settings_), unrecovered_(std::move(resources.kept.runs)),
+      timer_(loop_) {
     if (!startup.last_good_script.empty())
         script_.keep_in(startup.last_good_script);
     if (startup.shares_state_dir && state_folder_)
@@ -58,6 +58,8 @@ Supervisor::Supervisor(const Startup& startup, StartupResources resources, Descr
     dispatcher_.obstacle = [this] { return obstacle(); };
     dispatcher_.on_ended = std::bind_front(&FailureArchive::keep_if_failed, &failures_);
     runs_.on_change = std::bind_front(&Hosts::broadcast, &hosts_);
+    runs_.on_closing = std::bind_front(&History::add, &history_);
+    runs_.set_pause(std::move(resources.kept.pause));
     script_.on_change = [this](const ScriptPointer& script) {
         children_.link().preload(script);
         hosts_.broadcast(script->facts);
@@ -80,6 +82,8 @@ void Supervisor::serve() {
     if (journal_.is_on_disk())
         log_.note(LogLevel::info, formatted("serving {}; open runs in the journal: {}",
                                             settings_.script.string(), unrecovered_.size()));
+    if (runs_.pause())
+        log_.note(LogLevel::info, "still paused: setups and teardowns wait for `sluarun resume`");
     open_when_unlocked();
     // No script code runs before a private supervisor's host has said in what context.
     if (host_ == 0)
@@ -161,8 +165,10 @@ void Supervisor::left(Session& session) {
 
 void Supervisor::route(Session& session, Request request) {
     if (auto* hello = std::get_if<request::Hello>(&request.body);
-        hello && session.id == host_ && !begun_)
+        hello && session.id == host_ && !begun_) {
         dispatcher_.set_context(hello->context);
+        log_.set_cluster(hello->context.cluster);
+    }
     begin();
 
     if (begins_something(request.body) && session.has_hung_up())
@@ -182,7 +188,11 @@ void Supervisor::route(Session& session, Request request) {
                     .inspect_file(target, asker,
                                   [asker](Inspection found) { asker->answer(std::move(found)); });
             },
-            [&](request::GetStatus& status) { report(session, status.page, requester()); },
+            [&](request::GetStatus& status) { report(session, status, requester()); },
+            [&](request::GetHistory& search) { find_closed_runs(std::move(search), requester()); },
+            [&](request::SetPause& pause) { set_pause(std::move(pause), requester()); },
+            [&](request::Reload&) { reload(requester()); },
+            [&](request::HostFaults& host) { session.faults = std::move(host.faults); },
             [&](request::Forget& run) { requests_.forget(run, requester()); },
             [&](request::Withdraw& start) { requests_.withdraw(start, requester()); },
             [&](request::Reconcile& search) { reconciler_.search(std::move(search), requester()); },
@@ -250,50 +260,6 @@ void Supervisor::submit(Session& session, Call call, const RequesterPointer& req
          .deadline = expires ? std::optional(deadline) : std::nullopt,
          .done = [requester](Outcome outcome) { requester->answer(std::move(outcome)); }});
     requester->on_cancel = [this, id] { dispatcher_.cancel(id); };
-}
-
-/// Waits a little for an edit to be judged, so that an admin who has just saved sees the verdict.
-void Supervisor::report(Session& session, RunSerial page, const RequesterPointer& requester) {
-    // Answers that are put off would escape the limit on a client's unread ones.
-    if (page != 0 || !session.status_wait.expired())
-        return send_status(page, *requester);
-    const auto patience = std::make_shared<Timer>(loop_);
-    session.status_wait = patience;
-    const auto send = [this, page, requester] { send_status(page, *requester); };
-    patience->start(2 * stall_after, send);
-    script_.source().refresh([patience, send] {
-        if (patience->pending())
-            send();
-        patience->cancel();
-    });
-}
-
-void Supervisor::send_status(RunSerial page, Requester& requester) {
-    reply::StatusPage answer;
-    Status& status = answer.status;
-    if (page == 0) {
-        status = {.pid = ::getpid(),
-                  .uptime = Clock::now() - started_,
-                  .script = settings_.script,
-                  .script_usable = script_.source().good() != nullptr,
-                  .script_problem = script_.source().problem(),
-                  .journalled = journal_.is_on_disk(),
-                  .journal_problem = journal_.problem(),
-                  .dropped_log_records = log_.dropped(),
-                  .failed_calls = failures_.list()};
-        script_.source().report_stalls(status);
-        for (const auto& [name, source] : other_scripts_)
-            source.report_stalls(status);
-        if (ownership_ && ownership_->has_stalled())
-            status.stalls.emplace_back("reading the state-dir hangs");
-        if (carry_over_.has_stalled())
-            status.stalls.emplace_back("carrying over a host's earlier runs hangs");
-        if (log_.has_stalled())
-            status.stalls.emplace_back("a write to the log hangs");
-        dispatcher_.report(status);
-    }
-    answer.next_page = requests_.list(page, status.runs);
-    requester.answer(std::move(answer));
 }
 
 } // namespace sluarun

@@ -4,7 +4,9 @@
 #include "runner/supervisor/children/child_pool.hpp"
 #include "runner/supervisor/hosts/hosts.hpp"
 #include "runner/supervisor/hosts/listening_socket.hpp"
+#include "runner/supervisor/settings_reloader.hpp"
 #include "runner/supervisor/startup_resources.hpp"
+#include "runner/supervisor/switch/history/history.hpp"
 #include "runner/supervisor/switch/journal/carry_over.hpp"
 #include "runner/supervisor/switch/journal/ownership.hpp"
 #include "runner/supervisor/switch/reconcile/reconciler.hpp"
@@ -32,12 +34,19 @@ private:
     void welcome(Session& session, request::Hello hello);
     void submit(Session& session, Call call, const RequesterPointer& requester);
 
-    void report(Session& session, RunSerial page, const RequesterPointer& requester);
-    void send_status(RunSerial page, Requester& requester);
     void left(Session& session);
     ScriptSource& source_of(const std::string& path, ScriptKind kind);
 
-    const Settings settings_;
+    // In supervisor_admin.cpp.
+    void report(Session& session, const request::GetStatus& request,
+                const RequesterPointer& requester);
+    void send_status(const request::GetStatus& request, Requester& requester);
+    Status status();
+    void set_pause(request::SetPause request, const RequesterPointer& requester);
+    void reload(const RequesterPointer& requester);
+    void find_closed_runs(request::GetHistory request, const RequesterPointer& requester);
+
+    Settings settings_;
     const Clock::time_point started_ = Clock::now();
     Loop loop_;
     Log log_;
@@ -45,6 +54,7 @@ private:
     std::optional<Ownership> ownership_; // Of a folder that is shared.
     Journal journal_;
     FailureArchive failures_{loop_, settings_.state_dir};
+    History history_{loop_, settings_, log_};
     ChildPool children_;
     Dispatcher dispatcher_;
     SiteScript script_;
@@ -54,6 +64,7 @@ private:
     Hosts hosts_;
     Reconciler reconciler_;
     CarryOver carry_over_;
+    SettingsReloader reloader_;
     std::optional<ListeningSocket> listener_;
 
     std::uint64_t host_ = 0;

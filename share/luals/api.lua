@@ -2,7 +2,7 @@
 -- What sluarun gives a script, for the Lua language server. switch.lua(5) is the reference.
 -- The fields of `slurm.Job` and the constants of `slurm` are in tables.lua, which the build writes.
 
----@alias slurm.Code number slurm.SUCCESS, slurm.ERROR or, from a teardown, slurm.EAGAIN
+---@alias slurm.Code number slurm.SUCCESS, slurm.ERROR, sluarun.LATER or, from a teardown, slurm.EAGAIN
 ---@alias slurm.Environment table<string, string|number|boolean> false unsets a variable
 
 ---@class slurm.Step
@@ -82,7 +82,8 @@ slurm = {}
 ---Nil under Slurm's own plugin.
 ---@class sluarun
 ---@field hostlist fun(expression: string): string[]
----@field attempt integer 1, or the number of this try of a teardown.
+---@field LATER integer From a setup or teardown, with a reason: call me again in a while.
+---@field attempt integer 1, or the number of this try of a setup or teardown.
 ---@field dry_run boolean
 sluarun = {}
 
@@ -109,6 +110,10 @@ slurm_switch_step_postfini = nil
 
 ---@type fun(): slurm.Code, (sluarun.Inventory|string)?
 sluarun_inventory = nil
+
+---Returns 0 while the fabric answers. If it fails after a setup or teardown has, calls wait.
+---@type fun(): slurm.Code, string?
+sluarun_health = nil
 
 ---@type fun(ctx: hres.Context, layers: hres.Layer[]): slurm.Code
 hres_create_context = nil

@@ -1,4 +1,4 @@
-// bench [--json] [latency] [throughput] [footprint] [scaling]
+// bench [--json] [latency] [throughput] [footprint] [scaling] [operating]
 #include "tests/bench/report.hpp"
 
 #include <algorithm>
@@ -15,10 +15,11 @@ struct Part {
     void (*measure)(Report&);
 };
 
-constexpr std::array<Part, 4> parts{{{"latency", measure_latency},
+constexpr std::array<Part, 5> parts{{{"latency", measure_latency},
                                      {"throughput", measure_throughput},
                                      {"footprint", measure_footprint},
-                                     {"scaling", measure_scaling}}};
+                                     {"scaling", measure_scaling},
+                                     {"operating", measure_operating}}};
 
 int run(std::vector<std::string_view> words) {
     const bool json = std::erase(words, "--json") > 0;
@@ -29,7 +30,7 @@ int run(std::vector<std::string_view> words) {
         const auto* part = std::ranges::find(parts, word, &Part::name);
         if (part == parts.end())
             throw std::runtime_error(
-                "usage: [--json] [latency] [throughput] [footprint] [scaling]");
+                "usage: [--json] [latency] [throughput] [footprint] [scaling] [operating]");
         part->measure(report);
         if (!json)
             std::cout << as_table(std::exchange(report, {})) << '\n' << std::flush;

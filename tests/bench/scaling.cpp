@@ -18,9 +18,9 @@ double setup_time(const std::string& body, const std::string& top = {},
     return host.latencies(21).median();
 }
 
-double command_time(std::vector<std::string> arguments) {
+double command_time(std::vector<std::string> arguments, unsigned count = 3) {
     arguments.insert(arguments.begin(), test::built_program("sluarun"));
-    return Baseline::forking(std::move(arguments)).take(3).median();
+    return Baseline::forking(std::move(arguments)).take(count).median();
 }
 
 double long_script(unsigned lines) {
@@ -102,6 +102,37 @@ double step_time() {
 }
 
 } // namespace
+
+/// What each command takes beyond its time with a supervisor that has no run.
+void measure_operating(Report& report) {
+    const test::Scratch empty;
+    const test::Scratch full;
+    const Host idle(usual_script(), {{"state-dir", empty.path("state")}});
+    Host(usual_script(), {{"state-dir", full.path("state")}}).life_rate(1, 1);
+    const test::Finished filled = test::run_program(
+        {{"sqlite3", full.path("state/history.db"),
+          "WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 1e6) "
+          "INSERT INTO runs SELECT NULL, i, i, user, 'r' || i || 'n[1-4]', since, ended, jobinfo, "
+          "script_hash, "
+          "setup, setup_cause, teardown, teardown_cause FROM n, (SELECT * FROM runs LIMIT 1)"}});
+    if (filled.status != 0)
+        throw std::runtime_error(filled.err);
+    Host busy(usual_script(), {{"state-dir", full.path("state")}});
+    busy.setup_rate(50'000, 256);
+
+    const auto time_of = [](const test::Scratch& site, std::vector<std::string> words) {
+        words.insert(words.end(), {"--state-dir", site.path("state")});
+        return command_time(std::move(words), 21) * 1e3;
+    };
+    for (const std::string form : {"check", "prometheus"}) {
+        report.push_back({form + "_0_ms", time_of(empty, {"status", "--" + form})});
+        report.push_back({form + "_50000_ms", time_of(full, {"status", "--" + form})});
+    }
+    report.push_back({"history_job_ms", time_of(full, {"history", "500000"}), "among a million"});
+    report.push_back(
+        {"history_node_ms",
+         command_time({"history", "r500000n1", "--state-dir", full.path("state")}) * 1e3});
+}
 
 void measure_scaling(Report& report) {
     const auto at_two_sizes = [&](const char* name, unsigned size, double (*time)(unsigned)) {

@@ -2,6 +2,7 @@
 add_library(fuzz_targets OBJECT fuzzer.cpp hostlist.cpp job_file.cpp messages.cpp pack.cpp
             records.cpp ${PROJECT_SOURCE_DIR}/runner/supervisor/log/record_cutter.cpp)
 target_link_libraries(fuzz_targets PUBLIC jobfile)
+set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD OFF) # Each target has the same names.
 
 if(SLUARUN_SANITIZE MATCHES fuzzer-no-link)
   add_executable(fuzzer)

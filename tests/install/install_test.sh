@@ -34,7 +34,7 @@ a_moved_prefix_runs_the_example_for_an_ordinary_user() {
 
     for file in share/man/man{1/sluarun.1,5/switch.lua.5} share/doc/sluarun/LICENSE \
         share/sluarun/{luacheckrc,luals/{api,tables}.lua} lib/systemd/system/sluarun.service \
-        share/bash-completion/completions/sluarun; do
+        share/bash-completion/completions/sluarun share/sluarun/{alerts.yml,logrotate}; do
         [[ -s $prefix/$file ]] || fail "$file is missing"
     done
     for plugin in {prep,spank}_sluarun.so; do

@@ -39,6 +39,7 @@ class Model {
 public:
     Model(unsigned seed, std::map<std::string, int>& seen) : simulation_(seed), seen_(seen) {
         simulation_.script_text = "whole";
+        site_->can_wait = seed % 2 == 1;
         site_->on_setup = [this](Sluid sluid) { check_setup(sluid); };
         site_->on_teardown = [this](Sluid sluid) { check_teardown(sluid); };
         for (int count = 0; count < 3; ++count)
@@ -69,6 +70,12 @@ public:
             retry_failed();
         else if (roll >= 98)
             kill_service();
+        if (site_->can_wait && simulation_.one_in(site_->has_outage ? 15 : 60))
+            note((site_->has_outage ^= true) ? "an outage begins" : "the outage ends");
+        if (site_->can_wait && simulation_.one_in(is_paused_ ? 10 : 100))
+            set_pause(!is_paused_);
+        if (service_)
+            check_counts();
         if (!service_ && simulation_.one_in(4))
             start_service();
         simulation_.run_for(simulation_.up_to(simulation_.one_in(4) ? 2s : 30ms));
@@ -76,8 +83,9 @@ public:
 
     /// Once every fault is mended and every job has ended, nothing may be left.
     void finish() {
-        simulation_.has_faults = site_->module_is_empty = false;
+        simulation_.has_faults = site_->module_is_empty = site_->has_outage = false;
         simulation_.script_text = "whole again";
+        set_pause(false);
         if (!service_)
             start_service();
         simulation_.run_for(1min);
@@ -152,8 +160,9 @@ private:
                                                 const StartResult& result) {
             ++seen_[formatted("start {}", to_string(result.ending))];
             // Its waiting, the silence before its client gives up, its call, and a stalled write.
-            EXPECT_LT(Clock::now() - asked.made_at,
-                      2 * settings_.queue_timeout + settings_.timeout + 4s);
+            EXPECT_TRUE(site_->can_wait ||
+                        Clock::now() - asked.made_at <
+                            2 * settings_.queue_timeout + settings_.timeout + 4s);
             EXPECT_TRUE(asked.is_cancelled || life.has_ended ||
                         !result.message.starts_with("cancelled"))
                 << "another's cancel ended a start";
@@ -239,8 +248,24 @@ private:
                 request_teardown(run, true);
     }
 
+    void set_pause(bool is_paused) {
+        note((is_paused_ = is_paused) ? "pause" : "resume");
+        if (service_)
+            service_->runs.set_pause(is_paused ? std::optional(Standstill{}) : std::nullopt);
+    }
+
+    void check_counts() {
+        std::map<std::string_view, std::uint64_t> listed;
+        for (const auto& [serial, run] : service_->runs.all())
+            listed[shown_state(run.stored.summary)] += run.life.phase == Phase::erasing ? 0 : 1;
+        for (const auto& [state, count] : service_->runs.counts().by_state) {
+            EXPECT_EQ(count, listed[state]) << state;
+            seen_["run " + state] += count > 0 ? 1 : 0;
+        }
+    }
+
     void start_service() {
-        service_.emplace(settings_, site_);
+        service_.emplace(settings_, site_, is_paused_);
         for (SimulatedHost& host : hosts_)
             host.connect(*service_);
     }
@@ -289,17 +314,30 @@ private:
         });
     }
 
+    /// A start that has joined another's run asks the next supervisor under that run's name.
+    bool is_asked_for(Sluid sluid) const {
+        for (const SimulatedHost& host : hosts_)
+            for (const auto& [id, entry] : host.pending.entries())
+                if (const auto* start = std::get_if<request::StartJob>(&entry.request.body);
+                    start && start->spare_sluid == sluid)
+                    return true;
+        return false;
+    }
+
     void check_setup(Sluid sluid) {
         note("setup of " + to_string(sluid));
         torn_down_.erase(sluid);
-        EXPECT_FALSE(told_not_run_.contains(sluid))
+        EXPECT_FALSE(told_not_run_.contains(sluid) && !is_asked_for(sluid))
             << "a setup runs after its host heard 'not run'";
-        EXPECT_LT(Clock::now() - named_at_.at(sluid), settings_.queue_timeout + stall_after + 1ms)
+        EXPECT_FALSE(is_paused_) << "a setup begins in a pause";
+        EXPECT_TRUE(site_->can_wait || Clock::now() - named_at_.at(sluid) <
+                                           settings_.queue_timeout + stall_after + 1ms)
             << "a setup has outwaited queue-timeout";
     }
 
     void check_teardown(Sluid sluid) {
         note("teardown of " + to_string(sluid));
+        EXPECT_FALSE(is_paused_) << "a teardown begins in a pause";
         torn_down_.insert(sluid);
         for (const auto& [id, life] : latest_)
             EXPECT_FALSE(life && !life->has_ended && !life->may_be_ended &&
@@ -328,6 +366,7 @@ private:
     std::list<Asked> asked_;
     std::uint64_t last_sluid_ = 0;
     int edits_ = 0;
+    bool is_paused_ = false;
     std::map<Sluid, Clock::time_point> named_at_;
     std::set<Sluid> torn_down_;
     std::set<Sluid> told_not_run_;
@@ -349,7 +388,7 @@ TEST(Model, NoTeardownIsLostNoLiveJobIsTornDownAndEveryRequestIsAnswered) {
     }
     for (const char* event : {"start returned", "start error", "start load_failed",
                               "start timed_out", "start cancelled", "start lost", "start not_run",
-                              "complete ok", "complete failed", "restart"})
+                              "complete ok", "complete failed", "restart", "run waiting"})
         EXPECT_GT(seen[event], 0) << "the model never reached: " << event;
     std::cout << ::testing::PrintToString(seen) << '\n';
 }

@@ -10,7 +10,7 @@ namespace sluarun::test {
 using namespace std::chrono_literals;
 
 SimulatedService::SimulatedService(const Settings& settings,
-                                   const std::shared_ptr<SimulatedSite>& site)
+                                   const std::shared_ptr<SimulatedSite>& site, bool is_paused)
     : fabric(site->fabric), log(loop, settings, std::nullopt, Log::Destination::person),
       journal(loop, log, site), children(*site, settings.timeout),
       dispatcher(loop, settings, log, children),
@@ -18,6 +18,8 @@ SimulatedService::SimulatedService(const Settings& settings,
       runs(loop, settings, log, journal, dispatcher, script),
       requests(settings, log, journal, runs) {
     runs.on_change = [](const auto&...) {};
+    if (is_paused)
+        runs.set_pause(Standstill{});
     script.source().refresh([] {});
     for (StoredRun run : site->journal.runs)
         requests.recover(std::move(run));
@@ -55,6 +57,13 @@ public:
     void matched(Sluid sluid) override {
         socket_.carry(socket_.last_reply,
                       std::bind_front(&PendingRequests::matched, &socket_.pending, id_, sluid));
+    }
+
+    void waits(const CallWait& /*wait*/) override {
+        socket_.carry(socket_.last_reply, [&pending = socket_.pending, id = id_] {
+            if (PendingRequest* entry = pending.find(id))
+                entry->has_waited = true;
+        });
     }
 
     void answer(Reply::Body body) override {

@@ -10,7 +10,8 @@ namespace sluarun::test {
 
 /// One life of a supervisor. To destroy it is to kill it.
 struct SimulatedService {
-    SimulatedService(const Settings& settings, const std::shared_ptr<SimulatedSite>& site);
+    SimulatedService(const Settings& settings, const std::shared_ptr<SimulatedSite>& site,
+                     bool is_paused);
 
     const std::set<Sluid>& fabric;
     Loop loop;

@@ -42,6 +42,10 @@ public:
             return end({}, Outcome::of(Ending::not_run));
         if (site_.module_is_empty)
             return end(1ms, Outcome::of(Ending::undefined));
+        if (task.invocation.function == function::health)
+            return site_.has_outage
+                       ? fail_in_outage()
+                       : end(duration(), {.ending = Ending::returned, .code = slurm_success});
         sluid_ = std::get<JobRecord>(task.invocation.arguments.at(0)).sluid();
         EXPECT_TRUE(owner_.in_a_call_.insert(sluid_).second) << "two calls of one run overlap";
         task.invocation.function == function::job_start ? set_up() : tear_down();
@@ -57,6 +61,8 @@ private:
         Dictionary functions{{std::string(function::job_start), 1}};
         if (!text.starts_with("cut off"))
             functions.emplace_back(function::job_complete, 2);
+        if (site_.can_wait)
+            functions.emplace_back(function::health, 3);
         if (is_used_up_)
             end(1ms, {.ending = Ending::returned});
         else if (text.starts_with("hanging"))
@@ -71,11 +77,18 @@ private:
 
     void set_up() {
         site_.on_setup(sluid_);
+        is_setup_ = true;
         const auto returned = [](int code, Jobinfo jobinfo) {
             return Outcome{.ending = Ending::returned,
                            .code = code,
                            .response = *encode_start_response({.jobinfo = std::move(jobinfo)})};
         };
+        EXPECT_FALSE(site_.cut_off.contains(sluid_))
+            << "a setup that was cut off is repeated without a teardown";
+        if (site_.has_outage)
+            return fail_in_outage();
+        if (site_.can_wait && chance_.fault_one_in(5))
+            return end(duration(), returned(later_code, {}));
         if (chance_.fault_one_in(15))
             return end(duration(), returned(slurm_error, {}));
         site_.fabric.insert(sluid_);
@@ -92,12 +105,24 @@ private:
         const std::array failures{Outcome{.ending = Ending::returned, .code = slurm_error},
                                   Outcome{.ending = Ending::returned, .code = slurm_eagain},
                                   Outcome::of(Ending::lost)};
-        if (chance_.fault_one_in(15))
+        if (site_.has_outage)
+            fail_in_outage();
+        else if (site_.can_wait && chance_.fault_one_in(8))
+            end(duration(), {.ending = Ending::returned, .code = later_code});
+        else if (chance_.fault_one_in(15))
             hang();
         else if (chance_.fault_one_in(8))
             end(duration(), failures.at(chance_.below(failures.size())));
         else
             end(duration(), {.ending = Ending::returned, .code = slurm_success}, true);
+    }
+
+    void fail_in_outage() {
+        if (chance_.one_in(2))
+            return hang();
+        end(duration(), {.ending = Ending::returned,
+                         .code = slurm_error,
+                         .response = *encode_start_response({})});
     }
 
     Duration duration() { return chance_.up_to(chance_.one_in(3) ? 2s : 20ms); }
@@ -111,8 +136,12 @@ private:
             pending_.reset();
             is_used_up_ = is_used_up_ || outcome.ending != Ending::returned;
             owner_.in_a_call_.erase(sluid_);
-            if (frees)
+            if (is_setup_ && outcome.ending != Ending::returned)
+                site_.cut_off.insert(sluid_);
+            if (frees) {
                 site_.fabric.erase(sluid_);
+                site_.cut_off.erase(sluid_);
+            }
             std::exchange(done_, nullptr)(outcome);
         });
     }
@@ -122,6 +151,7 @@ private:
     Simulation& chance_ = Simulation::current();
     Sluid sluid_ = Sluid::none;
     bool is_used_up_ = false;
+    bool is_setup_ = false;
     std::shared_ptr<int> pending_;
     std::function<void(Outcome)> done_;
 };

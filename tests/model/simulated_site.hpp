@@ -19,6 +19,9 @@ struct SimulatedSite final : JournalStore {
     JournalContent journal;
     std::set<Sluid> fabric;
     bool module_is_empty = false; // The script's functions come from it.
+    bool can_wait = false;        // The script has sluarun_health, and may return sluarun.LATER.
+    bool has_outage = false;
+    std::set<Sluid> cut_off; // And not torn down since.
 
     // Told as each call begins.
     std::function<void(Sluid)> on_setup;

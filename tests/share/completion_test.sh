@@ -21,7 +21,7 @@ offered() {
 }
 
 commands_and_their_options_are_completed() {
-    expect "$(offered re)" "retry reconcile"
+    expect "$(offered re)" "resume reload retry reconcile"
     expect "$(offered --v)" --version
     expect "$(offered nonsense)" ""
     expect "$(offered run --job)" "--job --job-id --jobs"

@@ -42,11 +42,14 @@ add_dependencies(slurm_cluster
   prep_sluarun spank_sluarun sluarun sluarun-supervisor sluarun-forkserver clear_network)
 
 sluarun_test(slurm_cluster_test
-  SOURCES accounting_test.cpp hold_test.cpp job_test.cpp node_test.cpp step_test.cpp upset_test.cpp
+  SOURCES accounting_test.cpp doctor_test.cpp hold_test.cpp job_test.cpp node_test.cpp
+          step_test.cpp upset_test.cpp
   LINK slurm_cluster)
 gtest_discover_tests(slurm_cluster_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
   TEST_PREFIX default_scheduler.
   PROPERTIES TIMEOUT 300 LABELS slurm_default_scheduler ENVIRONMENT SLUARUN_TEST_DEFAULT_SCHEDULER=1)
+
+sluarun_test(slurm_outage_test SOURCES outage_test.cpp LINK slurm_cluster TIMEOUT 900)
 
 sluarun_test(slurm_campaign SOURCES campaign_ledger.cpp campaign_ledger_test.cpp campaign_test.cpp
              LINK slurm_cluster TIMEOUT 900)

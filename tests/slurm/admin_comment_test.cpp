@@ -10,7 +10,7 @@ TEST(AdminComment, GivesBackTheSitesTextExactly) {
          {"", "note", " padded ", "two\nlines\n", R"({"a": [1]})", "[sluarun rocks]"}) {
         for (const CommentPart& part :
              {CommentPart{.text = "QUJD"}, CommentPart::no_jobinfo_for({}),
-              CommentPart::refusal("n[1-2] said\n[sluarun:no]")}) {
+              CommentPart::for_owner(CommentPart::Kind::refusal, "n[1-2] said\n[sluarun:no]")}) {
             const AdminComment parsed = AdminComment::parse(AdminComment{site, part}.text());
             EXPECT_EQ(parsed.site_text, site);
             EXPECT_EQ(parsed.our_part, part);

@@ -33,6 +33,17 @@ TEST_F(Seal, OpensToWhatWasSealedAndNeverLooksTheSameTwice) {
     EXPECT_NE(*key.seal(sealed_run, "run"), sealed);
 }
 
+TEST_F(Seal, AKeyBesideTheKeyFileOpensButDoesNotSeal) {
+    const std::string sealed = *key.seal(sealed_run, "run");
+    for (const char* spare : {"key.old", "key.new"}) {
+        fs::permissions(scratch.write(spare, std::string(32, 'k')), fs::perms::owner_read);
+        const SealingKey changed = *key_of(std::string(32, 'n'));
+        EXPECT_TRUE(changed.open(sealed, "run")->has_spare_key);
+        EXPECT_FALSE(key.open(*changed.seal(sealed_run, "run"), "run"));
+        fs::remove(scratch.path(spare));
+    }
+}
+
 TEST_F(Seal, RefusesAnyChangeAndAnyOtherKey) {
     const std::string sealed = *key.seal(sealed_run, "run");
     EXPECT_FALSE(key_of(std::string(32, 'k') + "!")->open(sealed, "run"));

@@ -27,8 +27,10 @@ bool is_in_order(const JobRecord& job, const Result<SealingKey>& key, std::strin
     const std::string_view text = job.text("admin_comment");
     if (text.size() > kept_by_accounting && text != comment.text())
         return false;
-    if (const std::string* sealed = comment.sealed())
-        return !key || key->open(*sealed, run_identity(cluster, job));
+    if (const std::string* sealed = comment.sealed()) {
+        const auto opened = key ? key->open(*sealed, run_identity(cluster, job)) : key.error();
+        return opened ? !opened->has_spare_key : !key;
+    }
     return comment.our_part == CommentPart::no_jobinfo_for(job);
 }
 

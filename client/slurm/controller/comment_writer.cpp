@@ -29,20 +29,27 @@ void CommentWriter::write(const JobRecord& job, std::optional<CommentPart> part,
     requests_.ask(request, done);
 }
 
-void CommentWriter::explain_refusal(std::uint32_t job_id, std::string cause,
-                                    std::function<void(bool)> done) {
-    const auto explain = [job_id, cause = std::move(cause),
-                          done = std::move(done)](const Result<JobRecord>& job) {
+void CommentWriter::tell_owner(std::uint32_t job_id, CommentPart::Kind kind, std::string text,
+                               std::function<void(const Result<JobRecord>&)> done) {
+    const auto tell = [job_id, kind, text = std::move(text),
+                       done = std::move(done)](const Result<JobRecord>& job) {
         if (job && !has_its_nodes(job->integer("job_state")))
-            return done(false);
+            return done(job);
         // The log has the cause too, so a failure to tell it changes nothing.
         if (job && job->integer("batch_flag") != 0)
-            std::ignore = replace_part(*job, CommentPart::refusal(cause));
+            std::ignore = replace_part(*job, CommentPart::for_owner(kind, text));
         else
-            std::ignore = notify_job(job_id, "sluarun: " + cause);
-        done(true);
+            std::ignore = notify_job(job_id, "sluarun: " + text);
+        done(job);
     };
-    requests_.ask([job_id] { return load_job(job_id, Detail::brief); }, explain);
+    requests_.ask([job_id] { return load_job(job_id, Detail::brief); }, tell);
+}
+
+void CommentWriter::notify(const JobRecord& job, const std::string& text) {
+    if (job.integer("batch_flag") == 0)
+        requests_.ask(
+            [job_id = job.job_id(), text] { return notify_job(job_id, "sluarun: " + text); },
+            [](const Result<>&) {});
 }
 
 } // namespace sluarun::slurm

@@ -14,8 +14,13 @@ public:
     /// Does nothing if that start of the job is over by then. No `part` removes ours.
     void write(const JobRecord& job, std::optional<CommentPart> part, const Done& done);
 
-    /// Tells the owner why the job is refused. `done` hears whether it still had its nodes.
-    void explain_refusal(std::uint32_t job_id, std::string cause, std::function<void(bool)> done);
+    /// Puts `text` where the owner looks: on the terminal of an srun, or in a batch job's part of
+    /// that kind. `done` gets the job as it was before.
+    void tell_owner(std::uint32_t job_id, CommentPart::Kind kind, std::string text,
+                    std::function<void(const Result<JobRecord>&)> done);
+
+    /// The same for a job that goes on to run, and so only if it has a terminal.
+    void notify(const JobRecord& job, const std::string& text);
 
     void stop() { requests_.stop(); }
 

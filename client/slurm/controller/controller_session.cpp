@@ -4,6 +4,9 @@
 #include "client/slurm/shared/job_start.hpp"
 #include "client/slurm/shared/requests.hpp"
 #include "protocol/base/text.hpp"
+#include "protocol/settings/key_file.hpp"
+
+#include <ranges>
 
 namespace sluarun::slurm {
 namespace {
@@ -43,6 +46,12 @@ void ControllerSession::tick() {
     // Only this thread sets the restorer, with the client.
     const auto site = restorer_ ? std::nullopt : std::optional(read_settings(config_));
     const auto last_used = site ? last_state_dir(site->settings, config_.state_save_location) : "";
+    // A job should not have to fail for a bad key to be seen.
+    Result<> key;
+    if (const auto keys = checks_key_ ? read_keys(settings_.key_file, config_.slurm_user)
+                                      : std::vector<std::string>();
+        !keys)
+        key = keys.error();
     guarded([&] {
         if (site)
             open_client(*site, last_used);
@@ -50,6 +59,9 @@ void ControllerSession::tick() {
             stop_awaiting_journal(JournalState::unavailable);
         if (outage_)
             fail_overdue_setups();
+        set_fault("key", key);
+        checks_key_ = client_ && has_step_function(client_->script_facts().value_or(ScriptFacts()));
+        explain_long_holds();
         ticker_.after(1s, [this] { tick(); });
     })();
 }
@@ -86,11 +98,12 @@ void ControllerSession::open_client(const SiteSettings& site,
 HostHooks ControllerSession::hooks() {
     HostHooks hooks;
     hooks.log = log;
-    hooks.list_jobs = [] {
+    hooks.list_jobs = []() -> std::optional<std::vector<ListedJob>> {
         auto jobs = list_jobs();
-        if (!jobs)
-            log_error(jobs.error().message);
-        return jobs ? std::optional(*std::move(jobs)) : std::nullopt;
+        if (jobs)
+            return std::move(*jobs);
+        log_error(jobs.error().message);
+        return std::nullopt;
     };
     hooks.bad_nodes = guarded([this](const auto& nodes) { drainer_.set_bad_nodes(nodes); });
     hooks.runs_known = guarded([this](const auto& runs) { journal_found(runs); });
@@ -99,18 +112,36 @@ HostHooks ControllerSession::hooks() {
         guarded([this](Sluid sluid, std::uint32_t job_id) { holds_.run_closed(sluid, job_id); });
     hooks.supervisor_lost =
         guarded([this](const std::string& cause, bool passing) { journal_lost(cause, passing); });
+    hooks.call_waits = guarded([this](std::uint32_t job_id, const CallWait& wait) {
+        if (const auto start = starts_.find(job_id);
+            start != starts_.end() && !wait.for_owner.empty())
+            explain_wait(start->second, wait.for_owner);
+    });
     return hooks;
 }
 
 /// A misspelt name would silently leave its jobs without a setup.
 void ControllerSession::check_partitions() {
-    reads_.ask(list_partitions, [named = settings_.partitions](const auto& known) {
-        for (const std::string& name : named)
-            if (known && !std::ranges::contains(*known, name))
-                log(LogLevel::error,
-                    formatted("the partitions setting names {}, but Slurm has no such partition",
-                              in_quotes(name)));
-    });
+    reads_.ask(
+        list_partitions, guarded([this](const auto& known) {
+            for (const std::string& name : settings_.partitions)
+                if (known && !std::ranges::contains(*known, name))
+                    set_fault(
+                        "partition " + name,
+                        Error{formatted(
+                            "the partitions setting names {}, but Slurm has no such partition",
+                            in_quotes(name))});
+        }));
+}
+
+void ControllerSession::set_fault(const std::string& subject, const Result<>& state) {
+    if (state)
+        faults_.erase(subject);
+    else if (const std::string& fault = state.error().message;
+             std::exchange(faults_[subject], fault) != fault)
+        log_error(fault);
+    if (client_)
+        client_->report_faults({std::from_range, std::views::values(faults_)});
 }
 
 void ControllerSession::journal_found(std::vector<RunSummary> runs) {

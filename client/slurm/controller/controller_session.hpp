@@ -43,6 +43,11 @@ private:
         bool gets_setup = false;
         bool has_left_queue = false; // It was admitted or refused.
         bool job_has_ended = false;
+
+        // Writes to the job must not overtake each other.
+        bool was_told_to_wait = false;
+        bool is_being_told = false;
+        std::function<void(Prolog&)> after_telling; // Only the latest counts.
     };
     struct Epilog {
         JobNotice notice;
@@ -78,6 +83,7 @@ private:
     void open_client(const SiteSettings& site, const std::filesystem::path& earlier_state_dir);
     HostHooks hooks();
     void check_partitions();
+    void set_fault(const std::string& subject, const Result<>& state);
     void journal_found(std::vector<RunSummary> runs);
     void end_stale_runs(const std::vector<RunSummary>& runs, const std::vector<JobRecord>& jobs);
     void journal_lost(const std::string& cause, bool passing);
@@ -92,6 +98,12 @@ private:
     void fail_overdue_setups();
     void carry_to_nodes(Prolog& start, const StartResult& result);
     void finish_start(Prolog& start, const Result<>& result);
+
+    // Telling a job's owner.
+    void when_told(Prolog& start, std::function<void(Prolog&)> work);
+    void explain_wait(Prolog& start, const std::string& why);
+    void explain_long_holds();
+    void fail_start(Prolog& start, const Error& cause, const std::string& for_owner);
 
     // Epilogs, and teardowns without one.
     CompletionMode mode_of(const Epilog& end);
@@ -121,6 +133,8 @@ private:
     };
     std::optional<Outage> outage_ = Outage{}; // While there is no connection.
     std::uint64_t connection_ = 0;
+    std::map<std::string, std::string> faults_; // By their subjects.
+    bool checks_key_ = false;                   // The ticker's.
 
     // Until the journal has been seen any job may have a run, apart from those started since.
     bool has_seen_journal_ = false;

@@ -4,6 +4,7 @@
 #include "client/slurm/shared/requests.hpp"
 #include "protocol/base/text.hpp"
 #include "protocol/kinds/switch/managed_jobs.hpp"
+#include "protocol/kinds/switch/owner_text.hpp"
 
 namespace sluarun::slurm {
 
@@ -54,11 +55,13 @@ void ControllerSession::admit(Prolog& start) {
         if (result.has_raised() && begun.job_has_ended)
             holds_.let_jobs_pass_end_of(begun.notice.job_id);
         if (result.code != slurm_success)
-            return finish_start(begun, Error{result.message});
+            return fail_start(begun, Error{result.message}, result.for_owner);
         // The setup may have waited for a teardown that does not block, and which then failed.
         if (const RunSummary* failure = holds_.failure_on_any(begun.notice.nodes);
             failure && !begun.job_has_ended)
             return refuse(begun, *failure);
+        if (!result.for_owner.empty())
+            comments_.notify(*begun.job, result.for_owner);
         carry_to_nodes(begun, result);
     });
     const Ticket ticket =
@@ -74,16 +77,19 @@ void ControllerSession::admit(Prolog& start) {
 void ControllerSession::refuse(Prolog& start, const RunSummary& failure) {
     start.has_left_queue = true;
     start.gets_setup = false;
-    const std::string cause = formatted("not started, since a node is not ready ({})",
-                                        teardown_reason(failure.job_id, failure.message));
-    const auto told = guarded_for(start, [this, cause](Prolog& refused, bool has_nodes) {
-        finish_start(refused, has_nodes ? Error{cause} : Result<>());
-    });
+    const auto text_with = [&](std::string_view why) {
+        return formatted("not started, since a node is not ready ({})",
+                         teardown_reason(failure.job_id, why));
+    };
+    const Error cause{text_with(failure.message)};
+    const std::string for_owner = text_with(cause_for_owner(failure.message));
     // Or Slurm might give it the same nodes again.
-    drainer_.when_drained(node_names(failure.nodes),
-                          [this, job_id = start.notice.job_id, cause, told] {
-                              comments_.explain_refusal(job_id, cause, told);
-                          });
+    drainer_.when_drained(node_names(failure.nodes), [this, job_id = start.notice.job_id,
+                                                      id = start.notice.id, cause, for_owner] {
+        if (const auto found = starts_.find(job_id);
+            found != starts_.end() && found->second.notice.id == id)
+            fail_start(found->second, cause, for_owner);
+    });
 }
 
 void ControllerSession::fail_overdue_setups() {
@@ -91,15 +97,22 @@ void ControllerSession::fail_overdue_setups() {
         Prolog& start = next++->second;
         if (!start.gets_setup || start.has_left_queue)
             continue;
-        if (!outage_->passing)
-            finish_start(start, Error{outage_->cause});
-        else if (Clock::now() - std::max(start.began, outage_->began) > settings_.queue_timeout)
-            finish_start(start, Error{not_run_in_time(settings_.queue_timeout, outage_->cause)});
+        start.gets_setup =
+            outage_->passing &&
+            Clock::now() - std::max(start.began, outage_->began) <= settings_.queue_timeout;
+        if (!start.gets_setup)
+            fail_start(start,
+                       Error{outage_->passing
+                                 ? not_run_in_time(settings_.queue_timeout, outage_->cause)
+                                 : outage_->cause},
+                       {});
     }
 }
 
 /// Leaves in AdminComment what this start's steps need, and nothing of an earlier one's.
 void ControllerSession::carry_to_nodes(Prolog& start, const StartResult& result) {
+    if (start.is_being_told)
+        return when_told(start, [this, result](Prolog& told) { carry_to_nodes(told, result); });
     if (!start.job || start.job_has_ended)
         return finish_start(start, {});
     const auto script = start.gets_setup ? client_->script_facts() : ScriptFacts();
@@ -107,13 +120,16 @@ void ControllerSession::carry_to_nodes(Prolog& start, const StartResult& result)
     if (!script || has_step_function(*script)) {
         auto made = part_for_steps(*start.job, result.sluid, result.jobinfo, settings_, config_);
         if (!made)
-            return finish_start(start, made.error());
+            return fail_start(start, made.error(), {});
         part = std::move(*made);
     }
-    if (!part && !AdminComment::of(*start.job).our_part)
+    const bool has_note = start.was_told_to_wait && start.job->integer("batch_flag") != 0;
+    if (!part && !has_note && !AdminComment::of(*start.job).our_part)
         return finish_start(start, {});
     const auto written = [this, is_needed = part.has_value()](Prolog& told, const Result<>& done) {
-        finish_start(told, is_needed ? done : Result<>());
+        if (is_needed)
+            set_fault("AdminComment", done);
+        is_needed && !done ? fail_start(told, done.error(), {}) : finish_start(told, {});
     };
     comments_.write(*start.job, std::move(part), guarded_for(start, written));
 }
@@ -125,7 +141,8 @@ void ControllerSession::finish_start(Prolog& start, const Result<>& result) {
             formatted("switch setup failed for JobId={}{}: {}", job_id,
                       start.job_has_ended ? ", which had already ended" : "",
                       result.error().message));
-    answer_(start.notice.id, static_cast<bool>(result));
+    // Slurm would answer a failure with a requeue, even of a job that has been cancelled.
+    answer_(start.notice.id, result || start.job_has_ended);
     holds_.leave(job_id);
     starts_.erase(job_id);
 }

@@ -58,6 +58,7 @@ public:
     /// True if the job may go on at once. Otherwise a decision follows, unless it leaves.
     bool arrive(Arrival job);
     void leave(std::uint32_t job_id) { waiting_.erase(job_id); }
+    bool is_waiting(std::uint32_t job_id) const { return waiting_.contains(job_id); }
 
     // A job's end holds its nodes from its epilog on, before the supervisor has heard of it.
     Turn hold_for_end(std::uint32_t job_id, const std::string& nodes);

@@ -12,9 +12,9 @@ namespace {
 using Kind = CommentPart::Kind;
 
 constexpr std::string_view stem = "[sluarun";
-constexpr std::array<std::string_view, 3> openings{
+constexpr std::array<std::string_view, 4> openings{
     // As in Kind.
-    "[sluarun:", "[sluarun-no-jobinfo:", "[sluarun-refused:"};
+    "[sluarun:", "[sluarun-no-jobinfo:", "[sluarun-refused:", "[sluarun-waiting:"};
 
 } // namespace
 
@@ -22,10 +22,10 @@ CommentPart CommentPart::no_jobinfo_for(const JobRecord& job) {
     return {Kind::no_jobinfo, std::to_string(job.integer("restart_cnt"))};
 }
 
-CommentPart CommentPart::refusal(std::string cause) {
+CommentPart CommentPart::for_owner(Kind kind, std::string cause) {
     std::ranges::replace(cause, '[', '(');
     std::ranges::replace(cause, ']', ')');
-    return {Kind::refusal, " " + printable(cause)};
+    return {kind, " " + printable(cause)};
 }
 
 AdminComment AdminComment::parse(std::string_view text) {
@@ -46,7 +46,7 @@ AdminComment AdminComment::parse(std::string_view text) {
         // A part that has lost its end is still ours, so that it fails rather than vanishes.
         const auto kind = static_cast<Kind>(opening - openings.begin());
         const std::string_view part =
-            text.substr(0, text.find_first_of(kind == Kind::refusal ? "]\n" : "] \n"));
+            text.substr(0, text.find_first_of(kind >= Kind::refusal ? "]\n" : "] \n"));
         comment.our_part = {kind, std::string(part)};
         text.remove_prefix(part.size());
         if (text.starts_with(']'))

@@ -10,13 +10,14 @@ struct CommentPart {
         sealed,     // The jobinfo, for the step functions.
         no_jobinfo, // This start has none, so its steps need not wait for one.
         refusal,    // Why the last start was refused, for the job's owner.
+        waiting,    // Why this one waits, for the same.
     };
 
     Kind kind = Kind::sealed;
     std::string text;
 
     static CommentPart no_jobinfo_for(const JobRecord& job);
-    static CommentPart refusal(std::string cause);
+    static CommentPart for_owner(Kind kind, std::string cause);
 
     bool operator==(const CommentPart&) const = default;
 };

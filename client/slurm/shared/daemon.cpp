@@ -3,6 +3,7 @@
 #include "client/slurm/shared/release.hpp"
 #include "protocol/base/text.hpp"
 #include "protocol/settings/settings_file.hpp"
+#include "protocol/slurm/plugin_mark.hpp"
 
 #include <slurm/spank.h>
 
@@ -12,6 +13,16 @@ extern "C" slurm_conf_t slurm_conf;
 
 namespace sluarun::slurm {
 namespace {
+
+[[gnu::used, gnu::retain]] constexpr auto mark = [] {
+    constexpr int year = SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER);
+    constexpr int month = SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER);
+    constexpr std::array<char, 5> release{'0' + year / 10, '0' + year % 10, '.', '0' + month / 10,
+                                          '0' + month % 10};
+    std::array<char, plugin_mark.size() + release.size()> text{};
+    std::ranges::copy(release, std::ranges::copy(plugin_mark, text.begin()).out);
+    return text;
+}();
 
 std::string text_of(const char* text) {
     return text ? text : "";

@@ -26,10 +26,14 @@ bool will_pass(int error) {
 }
 
 /// `code` is what a function of the API has just returned.
+int error_of(int code) {
+    return code >= SLURM_SUCCESS ? code : errno;
+}
+
 Result<> checked(int code, std::string_view purpose) {
     if (code == SLURM_SUCCESS)
         return {};
-    const int error = code > 0 ? code : errno;
+    const int error = error_of(code);
     return Error{formatted("cannot {}: {}", purpose,
                            error == SLURM_ERROR ? "Slurm refuses" : ::slurm_strerror(error)),
                  will_pass(error)};
@@ -99,7 +103,7 @@ Result<> set_admin_comment(std::uint32_t job_id, std::string text) {
     release::job_id(update) = job_id;
     update.admin_comment = text.data();
     const int code = ::slurm_update_job(&update);
-    if (code != SLURM_SUCCESS && (code > 0 ? code : errno) == ESLURM_JOB_FINISHED)
+    if (error_of(code) == ESLURM_JOB_FINISHED)
         return {}; // It has no steps to come.
     return checked(code, "set AdminComment, which a job_submit plugin must allow SlurmUser");
 }
@@ -149,12 +153,16 @@ Result<std::vector<NodeState>> list_nodes() {
 }
 
 Result<NodeState> load_node(std::string name) {
-    const auto nodes = fetch("load the node", ::slurm_free_node_info_msg, [&](auto answer) {
-                           return ::slurm_load_node_single(answer, name.data(), everything_here);
-                       }).transform(states_in);
-    if (nodes && nodes->empty())
+    const auto load = [&](auto answer) {
+        return ::slurm_load_node_single(answer, name.data(), everything_here);
+    };
+    const auto nodes =
+        fetch("load the node", ::slurm_free_node_info_msg, load).transform(states_in);
+    if (!nodes)
+        return nodes.error();
+    if (nodes->empty())
         return Error{"cannot load the node: the controller has no such record"};
-    return nodes ? Result<NodeState>(nodes->front()) : nodes.error();
+    return nodes->front();
 }
 
 Result<> change_nodes(const NodeNames& nodes, NodeChange change) {

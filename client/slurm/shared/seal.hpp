@@ -18,12 +18,12 @@ inline constexpr std::size_t max_sealed_bytes = 64 * kibibyte;
 struct SealedRun {
     Sluid sluid = Sluid::none;
     Value jobinfo;
+    bool has_spare_key = false; // It was opened with another than the one that seals.
 };
 
 class SealingKey {
 public:
-    /// The file must hold at least 32 bytes and be for its owner alone: root, `slurm_user` or the
-    /// caller.
+    /// The first of `read_keys` seals, and any opens, so that hosts can change theirs one by one.
     static Result<SealingKey> load(const std::filesystem::path& file, uid_t slurm_user);
 
     /// Base64 text that only `open` with the same key and `run`, a run_identity, accepts.
@@ -31,7 +31,9 @@ public:
     Result<SealedRun> open(std::string_view sealed, std::string_view run) const;
 
 private:
-    std::array<unsigned char, 32> bytes_{};
+    using Bytes = std::array<unsigned char, 32>;
+
+    std::vector<Bytes> keys_;
 };
 
 } // namespace sluarun::slurm

@@ -1,26 +1,12 @@
 #include "client/slurm/shared/site_settings.hpp"
 
 #include "protocol/base/text.hpp"
-#include "protocol/settings/settings_file.hpp"
 
 namespace sluarun::slurm {
 
 namespace fs = std::filesystem;
 
 constexpr const char* link_name = "sluarun.state-dir";
-
-SiteSettings find_settings(const std::vector<fs::path>& folders) {
-    Settings settings;
-    Result<> applied;
-    if (const fs::path file = find_site_file(folders, settings_file_name); !file.empty()) {
-        applied = load_settings_file(settings, file);
-    } else {
-        const fs::path script = find_site_file(folders, "switch.lua");
-        const fs::path folder = script.empty() ? folders.front() : script.parent_path();
-        applied = apply_settings_file(settings, "", folder / settings_file_name);
-    }
-    return {std::move(settings), applied ? std::nullopt : std::optional(applied.error())};
-}
 
 SiteSettings with_jobs_remembered(SiteSettings site, const fs::path& state_save_location) {
     const fs::path mark = state_save_location / "sluarun.jobs-all";
@@ -32,12 +18,6 @@ SiteSettings with_jobs_remembered(SiteSettings site, const fs::path& state_save_
     else if (!site.problem)
         fs::remove(mark, ignored);
     return site;
-}
-
-Settings for_controller(Settings settings, const fs::path& state_save_location) {
-    if (settings.socket.empty() && settings.state_dir.empty())
-        settings.state_dir = state_save_location / "sluarun";
-    return settings;
 }
 
 fs::path last_state_dir(const Settings& settings, const fs::path& state_save_location) {

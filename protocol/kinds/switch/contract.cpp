@@ -32,6 +32,10 @@ bool inventory_passed(std::string_view, const Outcome& outcome) {
     return static_cast<bool>(read_inventory(outcome));
 }
 
+bool health_passed(std::string_view, const Outcome& outcome) {
+    return is_healthy(outcome);
+}
+
 ShownResult show_jobinfo(std::string_view, const Outcome& outcome) {
     const auto [succeeded, teardown_needed, jobinfo] = judge_setup(outcome);
     ShownResult shown{{{"jobinfo", jobinfo.value_or(Value())}}};
@@ -70,6 +74,11 @@ constexpr ScriptFunction functions[] = {
     {step_init, optional, step_passed, show_environment},
     {step_postfini, optional, step_passed, nullptr, /*undoes=*/true},
     {inventory, extension, inventory_passed, show_inventory},
+    {.name = health,
+     .role = extension,
+     .passed = health_passed,
+     .benefit = "Have it return 0 while the fabric answers, and jobs wait out an outage instead of "
+                "failing."},
 };
 
 } // namespace
@@ -81,8 +90,10 @@ bool has_step_function(const ScriptFacts& script) {
                                [&](std::string_view name) { return script.defines(name); });
 }
 
-Invocation setup_invocation(JobRecord job) {
-    return invocation_of(switch_function::job_start, std::move(job));
+Invocation setup_invocation(JobRecord job, std::uint32_t attempt) {
+    Invocation invocation = invocation_of(switch_function::job_start, std::move(job));
+    invocation.attempt = attempt;
+    return invocation;
 }
 
 Invocation teardown_invocation(JobRecord job, const Jobinfo& jobinfo, std::uint32_t attempt) {
@@ -136,6 +147,10 @@ int judge_teardown(const Outcome& outcome) {
     const bool succeeded = outcome.ending == Ending::undefined || (returned && code >= 0) ||
                            (exited && outcome.code == 0);
     return succeeded ? slurm_success : slurm_error;
+}
+
+bool is_healthy(const Outcome& health) {
+    return health.ending == Ending::returned && health.code == slurm_success;
 }
 
 int judge_step(const Outcome& outcome) {

@@ -18,6 +18,7 @@ inline constexpr std::string_view step_preinit = "slurm_switch_step_preinit";
 inline constexpr std::string_view step_init = "slurm_switch_step_init";
 inline constexpr std::string_view step_postfini = "slurm_switch_step_postfini";
 inline constexpr std::string_view inventory = "sluarun_inventory"; // Ours, not Slurm's.
+inline constexpr std::string_view health = "sluarun_health";       // The same.
 
 inline constexpr std::array steps{step_preinit, step_init, step_postfini};
 } // namespace switch_function
@@ -36,7 +37,7 @@ struct Step {
     std::optional<std::string> partition; // Slurm gives none to a batch step.
 };
 
-Invocation setup_invocation(JobRecord job);
+Invocation setup_invocation(JobRecord job, std::uint32_t attempt = 1);
 Invocation teardown_invocation(JobRecord job, const Jobinfo& jobinfo, std::uint32_t attempt = 1);
 Invocation step_invocation(std::string_view function, const Step& step, const Jobinfo& jobinfo);
 
@@ -50,6 +51,8 @@ SetupVerdict judge_setup(const Outcome& outcome);
 
 /// `slurm_success`, `slurm_eagain` or `slurm_error`.
 int judge_teardown(const Outcome& outcome);
+
+bool is_healthy(const Outcome& health);
 
 /// Zero, or the negative code that fails the step (for postfini: drains the node).
 int judge_step(const Outcome& outcome);

@@ -23,7 +23,9 @@ Result<Value> value_of(const Value& argument) {
         return argument.at("value");
     const auto frame = decode_base64(*packed);
     const auto value = frame ? unpack_jobinfo_frame(*frame) : frame.error();
-    return value ? Result<Value>(value->value_or(Value())) : value.error();
+    if (!value)
+        return value.error();
+    return value->value_or(Value());
 }
 
 Result<Argument> restored(const Value& argument) {
@@ -37,8 +39,10 @@ Result<Argument> restored(const Value& argument) {
         return Argument(Lookup{*value->as<Dictionary>()});
     if (kind != "job")
         return Error{"an argument is of no known kind"};
-    return JobRecord::from_value(*value).transform(
-        [](JobRecord job) { return Argument(std::move(job)); });
+    const auto job = JobRecord::from_value(*value);
+    if (!job)
+        return job.error();
+    return Argument(*job);
 }
 
 template <typename T>

@@ -1,6 +1,7 @@
 #include "protocol/kinds/switch/run.hpp"
 
 #include "protocol/base/text.hpp"
+#include "protocol/slurm/hostlist.hpp"
 
 #include <array>
 
@@ -19,6 +20,11 @@ std::string_view to_string(RunState state) {
 
 std::optional<RunState> parse_run_state(std::string_view name) {
     return parse_word<RunState>(state_names, name);
+}
+
+bool RunFilter::matches(const RunSummary& run) const {
+    return job_id.value_or(run.job_id) == run.job_id && sluid.value_or(run.sluid) == run.sluid &&
+           (node.empty() || std::ranges::contains(node_names(run.nodes), node));
 }
 
 } // namespace sluarun

@@ -11,10 +11,16 @@
 namespace sluarun::cli {
 namespace {
 
-Result<std::pair<JobReport, RunResults>> through_service(const Arguments& arguments,
-                                                         const Console& console, InputJob job,
-                                                         void (JobDriver::*act)()) {
-    auto service = reach_service(arguments);
+HostHooks showing_waits(const Console& console) {
+    return {.call_waits = [&console](std::uint32_t job_id, const CallWait& wait) {
+        console.prose(formatted("Job {} waits: {}", job_id, wait.reason), Tone::notice);
+    }};
+}
+
+Result<std::pair<JobReport, RunResults>> go_through_service(const Arguments& arguments,
+                                                            const Console& console, InputJob job,
+                                                            void (JobDriver::*act)()) {
+    auto service = reach_service(arguments, showing_waits(console));
     if (!service)
         return service.error();
     JobReport report{ScriptKind::switch_script, std::move(job.record), std::move(job.warnings)};
@@ -85,7 +91,8 @@ Result<RunSummary> find_run(const Status& status, const std::string& name) {
 }
 
 bool can_be_retried(const RunSummary& run) {
-    return run.state == RunState::failed || run.state == RunState::retry_wait;
+    return run.state == RunState::failed || run.state == RunState::retry_wait ||
+           (run.state == RunState::tearing_down && (run.is_waiting || run.failed_since));
 }
 
 Result<std::vector<RunSummary>> runs_to_retry(const Status& status, const Arguments& arguments) {
@@ -97,7 +104,7 @@ Result<std::vector<RunSummary>> runs_to_retry(const Status& status, const Argume
         return run.error();
     if (!can_be_retried(*run))
         return Error{formatted("{} has no failed teardown: its state is {}",
-                               name_of(run->job_id, run->sluid), to_string(run->state))};
+                               name_of(run->job_id, run->sluid), shown_state(*run))};
     return std::vector{*run};
 }
 
@@ -109,7 +116,7 @@ Result<CommandResult> command::start(const Arguments& arguments, const Console& 
         return job.error();
     if (job->record.job_id() == 0)
         return Error{"no job given: use --job FILE or --set job_id=N"};
-    const auto ended = through_service(arguments, console, *std::move(job), &JobDriver::set_up);
+    const auto ended = go_through_service(arguments, console, *std::move(job), &JobDriver::set_up);
     if (!ended)
         return ended.error();
     const auto& [report, results] = *ended;
@@ -128,7 +135,8 @@ Result<CommandResult> command::complete(const Arguments& arguments, const Consol
         return job.error();
     if (job->record.job_id() == 0 && job->record.sluid() == Sluid::none)
         return Error{"no job given: use --job FILE, --set job_id=N or --set sluid=SLUID"};
-    const auto ended = through_service(arguments, console, *std::move(job), &JobDriver::tear_down);
+    const auto ended =
+        go_through_service(arguments, console, *std::move(job), &JobDriver::tear_down);
     if (!ended)
         return ended.error();
     const auto& [report, results] = *ended;
@@ -147,13 +155,18 @@ Result<CommandResult> command::complete(const Arguments& arguments, const Consol
 Result<CommandResult> command::retry(const Arguments& arguments, const Console& console) {
     if (arguments.all != arguments.subject.empty())
         return Error{"retry takes either a RUN or --all"};
-    const auto service = reach_service(arguments);
+    const auto service = reach_service(arguments, showing_waits(console));
     const auto status = service ? service->client->status() : service.error();
     const auto runs = status ? runs_to_retry(*status, arguments) : status.error();
     if (!runs)
         return runs.error();
     if (runs->empty())
         console.line("No teardown has failed.");
+    else if (status->pause)
+        return Error{"teardowns are paused; they are repeated after 'sluarun resume'"};
+    else if (status->outage)
+        return Error{
+            formatted("teardowns are repeated when the outage ends ({})", status->outage->reason)};
 
     // The calls of many runs at once would make no timeline.
     JobReport report{ScriptKind::switch_script};

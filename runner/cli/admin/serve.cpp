@@ -22,7 +22,10 @@ Result<CommandResult> command::serve(const Arguments& arguments, const Console&)
 
     const auto program =
         std::filesystem::read_symlink("/proc/self/exe").replace_filename("sluarun-supervisor");
-    std::vector<std::string> words = arguments_of({*settings});
+    Startup startup = startup_with(*settings);
+    for (const auto& [name, value] : arguments.setting_flags)
+        startup.overridden.emplace_back(name);
+    std::vector<std::string> words = arguments_of(startup);
     words.insert(words.begin(), program);
     std::vector<char*> argv(words.size() + 1);
     std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });

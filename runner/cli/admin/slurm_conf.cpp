@@ -12,15 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Values {
-    std::string cluster;
-    std::string state_save_location = "/var/spool";
-};
-
-std::string with_cluster(const std::string& path, const Values& values) {
-    return boost::replace_first_copy(path, "%c", values.cluster);
-}
-
 /// Removes the first line, without its comment, joined to the next if it ends in a backslash.
 std::string take_entry(std::string_view& text) {
     std::string entry;
@@ -46,41 +37,59 @@ std::string take_word(std::string_view& entry, std::string_view ends) {
     return std::string(word);
 }
 
-bool read_values(const fs::path& file, Values& values, int includes_left) {
+} // namespace
+
+fs::path slurm_conf_path() {
+    const fs::path usual = "/etc/slurm/slurm.conf";
+    const fs::path configless = "/run/slurm/conf/slurm.conf";
+    const char* named = std::getenv("SLURM_CONF");
+    std::error_code ignored;
+    if (named && *named)
+        return fs::absolute(named, ignored);
+    return is_absent(usual) && !is_absent(configless) ? configless : usual;
+}
+
+Result<SlurmConf> SlurmConf::read(const fs::path& file) {
+    constexpr int deepest_include = 4;
+    SlurmConf conf;
+    conf.path = file;
+    if (const auto added = conf.add(file, deepest_include); !added)
+        return added.error();
+    return conf;
+}
+
+Result<> SlurmConf::add(const fs::path& file, int includes_left) {
     const auto content = read_file(file, 64 * mebibyte);
     if (!content)
-        return false;
+        return content.error();
     for (std::string_view text = without_byte_order_mark(*content); !text.empty();) {
         const std::string entry = take_entry(text);
         for (std::string_view rest = entry; !rest.empty();) {
             const std::string key = lowered(take_word(rest, "= \t"));
-            const std::string value = take_word(rest, " \t");
-            if (key == "statesavelocation")
-                values.state_save_location = value;
-            else if (key == "clustername")
-                values.cluster = lowered(value);
-            else if (key == "include" && includes_left > 0)
-                read_values(file.parent_path() / with_cluster(value, values), values,
-                            includes_left - 1);
+            const std::string& value = values_[key].emplace_back(take_word(rest, " \t"));
+            if (key == "include" && includes_left > 0)
+                std::ignore = add(file.parent_path() / with_cluster(value), includes_left - 1);
         }
     }
-    return true;
+    return {};
 }
 
-} // namespace
-
-fs::path slurm_conf_path() {
-    const char* named = std::getenv("SLURM_CONF");
-    std::error_code ignored;
-    return fs::absolute(named && *named ? named : "/etc/slurm/slurm.conf", ignored);
+std::string SlurmConf::with_cluster(const std::string& text) const {
+    return boost::replace_first_copy(text, "%c", lowered(value("clustername")));
 }
 
-fs::path state_save_location(const fs::path& slurm_conf) {
-    constexpr int deepest_include = 4;
-    Values values;
-    if (!read_values(slurm_conf, values, deepest_include))
-        return {};
-    return with_cluster(values.state_save_location, values);
+std::string SlurmConf::value(const std::string& key, std::string_view otherwise) const {
+    const auto found = values_.find(key);
+    return found == values_.end() ? std::string(otherwise) : found->second.back();
+}
+
+std::vector<std::string> SlurmConf::values(const std::string& key) const {
+    const auto found = values_.find(key);
+    return found == values_.end() ? std::vector<std::string>() : found->second;
+}
+
+fs::path SlurmConf::state_save_location() const {
+    return with_cluster(value("statesavelocation", "/var/spool"));
 }
 
 } // namespace sluarun::cli

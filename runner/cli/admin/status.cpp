@@ -1,42 +1,33 @@
 // sluarun status.
 #include "protocol/base/mapped.hpp"
 #include "protocol/base/text.hpp"
+#include "runner/cli/admin/problems.hpp"
+#include "runner/cli/admin/prometheus.hpp"
+#include "runner/cli/admin/run_view.hpp"
 #include "runner/cli/admin/service.hpp"
 #include "runner/cli/arguments/commands.hpp"
 #include "runner/cli/output/wording.hpp"
 #include "runner/cli/report/report_json.hpp"
 
+#include <map>
+#include <set>
+
 namespace sluarun::cli {
 namespace {
 
-std::size_t failed_teardowns(const Status& status) {
-    return std::ranges::count(status.runs, RunState::failed,
-                              [](const RunDetail& run) { return run.summary.state; });
-}
-
-/// What needs an admin, the gravest first.
-std::vector<std::string> problems_of(const Status& status) {
-    std::vector<std::string> problems;
-    const std::string_view script_problem = first_line(status.script_problem);
-    if (!status.script_usable)
-        problems.push_back(formatted("no usable script: {}", script_problem));
-    if (!status.journal_problem.empty())
-        problems.push_back("setups are refused: " + status.journal_problem);
-    std::ranges::copy(status.stalls, std::back_inserter(problems));
-    if (const std::size_t failed = failed_teardowns(status); failed > 0)
-        problems.push_back(counted(failed, "teardown") + " failed");
-    if (status.script_usable && !script_problem.empty())
-        problems.push_back(formatted("an edit is being ignored: {}", script_problem));
-    return problems;
-}
-
-Value run_json(const RunDetail& detail) {
+Value open_run_json(const RunDetail& detail) {
     const RunSummary& run = detail.summary;
-    return Dictionary{
-        {"sluid", to_string(run.sluid)},       {"job_id", run.job_id},
-        {"state", to_string(run.state)},       {"nodes", run.nodes},
-        {"since", run.since / 1000},           {"jobinfo", detail.jobinfo.value_or(Value())},
-        {"message", text_or_null(run.message)}};
+    Dictionary object = run_json(run, shown_state(run), detail.jobinfo);
+    object.emplace_back("failed_since",
+                        run.failed_since ? Value(*run.failed_since / 1000) : Value());
+    return object;
+}
+
+Value standstill_json(const std::optional<Standstill>& standstill) {
+    if (!standstill)
+        return {};
+    return Dictionary{{"since", standstill->since / 1000},
+                      {"reason", text_or_null(standstill->reason)}};
 }
 
 Value call_in_flight_json(const CallInFlight& call) {
@@ -58,28 +49,50 @@ Dictionary status_json(const Status& status, const std::vector<std::string>& pro
     for (const auto& [ending, count] : status.endings)
         endings.emplace_back(to_string(ending), count);
     const Latency& latency = status.latency;
-    return {{"pid", status.pid},
-            {"uptime", to_seconds(status.uptime)},
-            {"problems", List(problems.begin(), problems.end())},
-            {"script", status.script},
-            {"script_usable", status.script_usable},
-            {"script_problem", text_or_null(status.script_problem)},
-            {"journalled", status.journalled},
-            {"journal_problem", text_or_null(status.journal_problem)},
-            {"calls", mapped(status.calls, call_in_flight_json)},
-            {"queued", status.queued},
-            {"endings", std::move(endings)},
-            {"latency", Dictionary{{"p50", to_seconds(latency.median)},
-                                   {"p90", to_seconds(latency.p90)},
-                                   {"p99", to_seconds(latency.p99)},
-                                   {"max", to_seconds(latency.longest)}}},
-            {"dropped_log_records", status.dropped_log_records},
-            {"failed_calls", mapped(status.failed_calls, saved_call_json)},
-            {"runs", mapped(status.runs, run_json)}};
+    Dictionary object{
+        {"pid", status.pid},
+        {"uptime", to_seconds(status.uptime)},
+        {"problems", List(problems.begin(), problems.end())},
+        {"script", status.script},
+        {"script_usable", status.script_usable},
+        {"script_problem", text_or_null(status.script_problem)},
+        {"journalled", status.journalled},
+        {"journal_problem", text_or_null(status.journal_problem)},
+        {"calls", mapped(status.calls, call_in_flight_json)},
+        {"queued", status.queued},
+        {"endings", std::move(endings)},
+        {"latency", Dictionary{{"p50", to_seconds(latency.median)},
+                               {"p90", to_seconds(latency.p90)},
+                               {"p99", to_seconds(latency.p99)},
+                               {"max", to_seconds(latency.longest)}}},
+        {"dropped_log_records", status.dropped_log_records},
+        {"failed_calls", mapped(status.failed_calls, saved_call_json)},
+        {"script_hash", text_or_null(status.script_hash)},
+        {"settings_file", text_or_null(status.settings_file)},
+        {"settings", Dictionary(status.settings.begin(), status.settings.end())},
+        {"outage", standstill_json(status.outage)},
+        {"pause", standstill_json(status.pause)},
+        {"run_counts", Dictionary(status.counts.by_state.begin(), status.counts.by_state.end())}};
+    object.emplace_back("runs",
+                        mapped(status.runs, open_run_json)); // A list above would be copied.
+    return object;
+}
+
+void show_settings(const Console& console, const Status& status) {
+    std::vector<std::string> words;
+    for (const auto& [name, value] : status.settings)
+        if (name != "script" && !value.empty())
+            words.push_back(formatted("{}={}", name, value));
+    if (!status.settings_file.empty())
+        console.item("config", status.settings_file);
+    console.item("settings", joined(words, " "));
 }
 
 void show_activity(const Console& console, const Status& status) {
     console.item("script", status.script);
+    if (!status.script_hash.empty())
+        console.item("sha256", status.script_hash);
+    show_settings(console, status);
     console.item("calls", formatted("{} running, {} queued", status.calls.size(), status.queued));
     std::string endings;
     for (const auto& [ending, count] : status.endings)
@@ -107,17 +120,20 @@ void show_calls(const Console& console, const std::vector<CallInFlight>& calls) 
 }
 
 void show_runs(const Console& console, const std::vector<RunDetail>& runs) {
-    const Duration now = std::chrono::system_clock::now().time_since_epoch();
     std::vector<Console::Row> rows{{"SLUID", "JOB", "STATE", "AGE", "NODES"}};
-    for (const auto& [run, jobinfo] : runs)
-        rows.push_back(
-            {to_string(run.sluid), std::to_string(run.job_id), std::string(to_string(run.state)),
-             readable(now - std::chrono::milliseconds(run.since)), shortened(run.nodes, 28)});
+    // In an outage all have the same.
+    std::map<std::string_view, std::vector<std::string>> jobs_by_message;
+    for (const auto& [run, jobinfo] : runs) {
+        rows.push_back({to_string(run.sluid), std::to_string(run.job_id),
+                        std::string(shown_state(run)), readable(time_since(run.since)),
+                        shortened(run.nodes, 28)});
+        if (!run.message.empty())
+            jobs_by_message[first_line(run.message)].push_back(std::to_string(run.job_id));
+    }
     console.line("");
     console.table(rows);
-    for (const auto& [run, jobinfo] : runs)
-        if (!run.message.empty())
-            console.prose(formatted("Job {}: {}", run.job_id, first_line(run.message)));
+    for (const auto& [message, jobs] : jobs_by_message)
+        console.prose(formatted("Job{} {}: {}", jobs.size() > 1 ? "s" : "", joined(jobs), message));
 }
 
 void show_failed_calls(const Console& console, std::span<const SavedCall> calls) {
@@ -136,7 +152,7 @@ void show_failed_calls(const Console& console, std::span<const SavedCall> calls)
 void show_status(const Console& console, const Status& status,
                  const std::vector<std::string>& problems) {
     console.line(formatted("Supervisor {}, up {}, {}{}", status.pid, readable(status.uptime),
-                           counted(status.runs.size(), "open run"),
+                           counted(open_runs(status), "open run"),
                            status.journalled ? "" : ", no journal"),
                  Tone::heading);
     show_activity(console, status);
@@ -154,21 +170,44 @@ void show_status(const Console& console, const Status& status,
 std::string monitoring_line(const Status& status, const std::vector<std::string>& problems) {
     std::string text = joined(problems, "; ");
     std::ranges::replace(text, '|', '/');
-    return formatted("SLUARUN {} - {} | runs={} failed={} calls={} queued={}",
+    return formatted("SLUARUN {} - {} | runs={} failed={} calls={} queued={} waiting={}",
                      problems.empty() ? "OK" : "WARNING",
-                     problems.empty() ? counted(status.runs.size(), "open run") : text,
-                     status.runs.size(), failed_teardowns(status), status.calls.size(),
-                     status.queued);
+                     problems.empty() ? counted(open_runs(status), "open run") : text,
+                     open_runs(status), status.counts.failed_teardowns, status.calls.size(),
+                     status.queued, runs_in(status, waiting_state));
+}
+
+void keep_only_wanted(Status& status, const RunFilter& filter) {
+    std::set<Sluid> open;
+    for (const RunDetail& run : status.runs)
+        open.insert(run.summary.sluid);
+    const auto is_unwanted = [&](const auto& call) {
+        return !open.contains(call.sluid) && !filter.matches({call.sluid, call.job_id});
+    };
+    std::erase_if(status.calls, is_unwanted);
+    std::erase_if(status.failed_calls, is_unwanted);
 }
 
 } // namespace
 
 Result<CommandResult> command::status(const Arguments& arguments, const Console& console) {
-    // A monitoring system will not wait for a silent supervisor as long as a setup would.
-    Arguments impatient = arguments;
-    impatient.setting_flags.emplace(impatient.setting_flags.begin(), "queue-timeout", "3");
-    const auto service = reach_service(impatient);
-    const auto status = service ? service->client->status() : service.error();
+    const auto filter = wanted_runs(arguments);
+    if (!filter)
+        return filter.error();
+    const bool is_filtered = !arguments.subject.empty() || !arguments.node.empty();
+    if (arguments.prometheus && (arguments.json || arguments.check))
+        return Error{"--prometheus goes with neither --json nor --check"};
+    if (is_filtered && (arguments.prometheus || arguments.check))
+        return Error{
+            "--check and --prometheus are about the whole supervisor, so they take no RUN or node"};
+
+    const auto service = reach_service(impatient(arguments));
+    const bool lists_runs = arguments.json || (!arguments.check && !arguments.prometheus);
+    auto status = service
+                      ? service->client->status(lists_runs ? std::optional(*filter) : std::nullopt)
+                      : service.error();
+    if (arguments.prometheus)
+        write_output(prometheus_text(status));
     if (!status && arguments.check && !arguments.json) {
         console.line("SLUARUN CRITICAL - " + status.error().message);
         return CommandResult{ExitStatus::not_carried_out};
@@ -178,12 +217,16 @@ Result<CommandResult> command::status(const Arguments& arguments, const Console&
 
     const std::vector<std::string> problems = problems_of(*status);
     CommandResult report{success_if(!arguments.check || problems.empty())};
+    if (is_filtered)
+        keep_only_wanted(*status, *filter);
     if (arguments.json)
         report.json = status_json(*status, problems);
     else if (arguments.check)
         console.line(monitoring_line(*status, problems));
-    else
+    else if (!arguments.prometheus)
         show_status(console, *status, problems);
+    if (is_filtered && status->runs.empty())
+        console.prose("No open run matches; 'sluarun history' has those that have closed.");
     return report;
 }
 

@@ -14,7 +14,10 @@ std::string absolute(const std::string& path) {
 } // namespace
 
 Result<> apply_config(Settings& settings, const Arguments& arguments) {
-    return arguments.config.empty() ? Result<>() : load_settings_file(settings, arguments.config);
+    if (arguments.config.empty())
+        return {};
+    const Result<> loaded = load_settings_file(settings, arguments.config);
+    return arguments.skips_bad_settings && !settings.file.empty() ? Result<>() : loaded;
 }
 
 Result<> apply_flags(Settings& settings, const Arguments& arguments) {

@@ -21,6 +21,7 @@ struct Arguments {
     std::string subject; // The FUNCTION, RUN or BASE64.
 
     std::string config;
+    bool skips_bad_settings = false; // Those in that file.
     std::vector<std::pair<std::string_view, std::string>> setting_flags;
 
     std::string job_file;
@@ -38,6 +39,10 @@ struct Arguments {
     std::string junit_file;
     std::optional<std::uint32_t> parallel;
 
+    std::string node;
+    std::string reason;
+    std::uint32_t limit = 1000;
+
     // Only the cases of a test file have these.
     std::optional<Mock> mock;
     Environment environment;
@@ -54,6 +59,7 @@ struct Arguments {
     bool apply = false;
     bool force = false;
     bool check = false;
+    bool prometheus = false;
 };
 
 /// Applies the --config file, if there is one.

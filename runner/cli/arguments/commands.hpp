@@ -36,7 +36,8 @@ struct Command {
 };
 
 namespace command {
-CommandFunction check, run, call, test, decode, serve, status, reconcile;
+CommandFunction check, run, call, test, decode, serve, status, history, doctor, reconcile;
+CommandFunction pause, resume, reload;          // In admin/change_service.cpp.
 CommandFunction start, complete, retry, forget; // In admin/change_runs.cpp.
 } // namespace command
 

@@ -23,6 +23,19 @@ void list_functions(const Console& console, const Contract& contract, const Scri
     }
 }
 
+/// No warning, since a script is not wrong without them.
+List suggest_functions(const Console& console, const Contract& contract, const ScriptFacts& facts) {
+    List suggestions;
+    for (const ScriptFunction& function : contract.functions)
+        if (!function.benefit.empty() && !facts.defines(function.name)) {
+            console.prose(
+                formatted("Suggestion: define {}(). {}", function.name, function.benefit));
+            suggestions.emplace_back(
+                Dictionary{{"function", function.name}, {"text", function.benefit}});
+        }
+    return suggestions;
+}
+
 Dictionary inspection_json(const std::filesystem::path& script, const Inspection& inspection,
                            const std::string& problem) {
     const ScriptFacts& facts = inspection.facts;
@@ -87,6 +100,10 @@ Result<CommandResult> command::check(const Arguments& arguments, const Console& 
     CommandResult result{
         success_if(loaded && problem.empty() && report.is_blameless(arguments.strict)),
         inspection_json(settings.script, *inspection, problem)};
+    result.json.emplace_back(
+        "suggestions", problem.empty() ? suggest_functions(console, contract_of(inspection->kind),
+                                                           inspection->facts)
+                                       : List());
     add_findings_json(result.json, report);
     add_output(result.json, loading.output);
     add_trace(result.json, loading.seen);

@@ -72,7 +72,8 @@ Harness harness_of(Dictionary configuration, bool sees_effects) {
 } // namespace
 
 Result<Settings> dry_run_settings(const Arguments& arguments) {
-    Settings settings{.retry_interval = std::chrono::seconds(1)};
+    Settings settings{.retry_interval = std::chrono::seconds(1),
+                      .patience = std::chrono::seconds(5)};
     if (const auto applied = apply_config(settings, arguments); !applied)
         return applied.error();
     settings.log_file.clear();
@@ -80,6 +81,8 @@ Result<Settings> dry_run_settings(const Arguments& arguments) {
         return applied.error();
     settings.socket.clear();
     settings.state_dir.clear();
+    settings.file.clear();
+    settings.auto_retry = {}; // Nobody would see it.
     if (const auto readable = check_readable(settings.script); !readable)
         return readable.error();
     return settings;
@@ -122,17 +125,14 @@ Result<DryRunSetup> DryRunSetup::afresh() const {
 }
 
 Result<std::unique_ptr<Client>> DryRunSetup::open(std::string_view cluster,
-                                                  std::optional<KillPoint> kill_at) const {
+                                                  const Dictionary& trouble) const {
     Dictionary configuration = configuration_;
-    if (kill_at) {
-        put(configuration, "kill_in", kill_at->function);
-        put(configuration, "kill_at", kill_at->effect);
-    }
+    configuration.append_range(trouble);
     ClientOptions options = options_;
-    options.context = {.dry_run = true,
-                       .cluster = std::string(cluster.empty() ? made_up_cluster : cluster),
-                       .harness =
-                           harness_of(std::move(configuration), traces_ || mock_ || kill_at)};
+    options.context = {
+        .dry_run = true,
+        .cluster = std::string(cluster.empty() ? made_up_cluster : cluster),
+        .harness = harness_of(std::move(configuration), traces_ || mock_ || !trouble.empty())};
     return Client::open_connected(std::move(options));
 }
 

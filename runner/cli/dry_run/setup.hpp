@@ -10,12 +10,6 @@ namespace sluarun::cli {
 /// Fails unless the settings name a script that can be read.
 Result<Settings> dry_run_settings(const Arguments& arguments);
 
-/// Each call of the function dies before that effect, or else before it returns.
-struct KillPoint {
-    std::string_view function;
-    std::uint32_t effect = 0;
-};
-
 /// What surrounds the script: settings, environment, harness and mock.
 class DryRunSetup {
 public:
@@ -30,9 +24,9 @@ public:
     bool is_mocked() const { return mock_.has_value(); }
 
     /// Starts a supervisor, which must end before the setup does. `cluster` is the job's, and may
-    /// be empty.
+    /// be empty. `trouble` is what a drill adds to the Configuration.
     Result<std::unique_ptr<Client>> open(std::string_view cluster,
-                                         std::optional<KillPoint> kill_at = {}) const;
+                                         const Dictionary& trouble = {}) const;
 
 private:
     ClientOptions options_;

@@ -32,7 +32,9 @@ function effects.note(action, subject)
         effects.report("killed", action, subject)
         harness.die()
     end
-    if configuration.trace then effects.report("effect", action, subject) end
+    if configuration.trace or configuration.outage then
+        effects.report("effect", action, subject)
+    end
 end
 
 ---@param result any
@@ -69,8 +71,13 @@ local function happen(action, subject, answer, ...)
     return table.unpack(decision, 1, decision.n)
 end
 
-spy_on(_G.os, "execute", function(command) return happen("run", command, "execute", command) end)
-spy_on(_G.io, "popen", function(command) return happen("run", command, "popen", command) end)
+for name, owner in pairs({ execute = _G.os, popen = _G.io }) do
+    spy_on(owner, name, function(command)
+        if not configuration.outage then return happen("run", command, name, command) end
+        effects.note("run", command)
+        return "exit 7" -- As curl does when it cannot connect.
+    end)
+end
 spy_on(_G.os, "remove", function(path) return happen("remove", path, "remove", path) end)
 
 spy_on(_G.os, "rename", function(from, to)

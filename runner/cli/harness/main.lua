@@ -1,5 +1,5 @@
 -- Runs in each child of a dry run before the script, and tells the command line what it sees.
--- Nothing here may change what a script does, other than by a mock or a drill's kill.
+-- Nothing here may change what a script does, other than by a mock or a drill.
 
 ---What runner/lua/harness.cpp gives.
 ---@class Tools
@@ -26,6 +26,7 @@
 ---@field scratch string? Where a mock keeps its files.
 ---@field kill_in string? A function that a drill kills.
 ---@field kill_at integer? It dies before this effect, or else before it returns.
+---@field outage boolean? A drill has every command fail.
 
 ---@class Harness: Tools
 ---@field configuration Configuration
@@ -114,8 +115,7 @@ end
 local is_known = {}
 for _, name in ipairs(configuration.functions) do is_known[name] = true end
 
-local effects = (configuration.trace or configuration.mock or configuration.kill_at)
-    and harness.part("effects")
+local effects = configuration.parts.effects and harness.part("effects")
 
 -- The hook that finds the place of a return is not the script's, which could not put it back.
 _G.debug.gethook = harness.intercept(debug.gethook, function(...)

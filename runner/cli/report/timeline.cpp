@@ -21,7 +21,7 @@ std::string account_of(const CallEnded& call, bool is_question) {
         return formatted("Lua error after {}\n{}", time, outcome.message);
     if (outcome.ending != Ending::returned)
         return outcome.message.empty() ? describe(outcome) : outcome.message;
-    std::string result = outcome.code ? std::to_string(*outcome.code) : "no numeric code";
+    std::string result = code_text(outcome);
     if (is_question)
         result = formatted("{}", outcome.truthy);
     else if (outcome.code == EAGAIN)
@@ -69,7 +69,10 @@ void Timeline::show_end(const CallEnded& call) const {
         console_.line("  not defined", Tone::faint);
     } else if (call.retry_in) {
         show_cause("again", account, Tone::notice);
-        console_.item("next", formatted("Slurm would hold the nodes and retry; here, in {}",
+        console_.item("next", formatted("{} in {}",
+                                        outcome.asks_for_later()
+                                            ? "It waits, and is called again"
+                                            : "Slurm would hold the nodes and retry; here,",
                                         readable(*call.retry_in)));
     } else if (proceeds && outcome.ending == Ending::error) {
         show_cause("error", account, Tone::notice);

@@ -2,9 +2,12 @@
 
 #include "protocol/base/json.hpp"
 #include "protocol/base/text.hpp"
+#include "protocol/posix/random.hpp"
 #include "runner/cli/arguments/job_input.hpp"
 #include "runner/cli/output/wording.hpp"
 #include "runner/cli/switch/warnings.hpp"
+
+#include <thread>
 
 namespace sluarun::cli {
 namespace {
@@ -30,9 +33,10 @@ JobRecord DrillContext::new_run(std::uint32_t neighbour) {
     return runs_.emplace_back(std::move(job));
 }
 
-CallReport DrillContext::call(Client& client, const JobRecord& job, std::string_view function) {
+CallReport DrillContext::call(Client& client, const JobRecord& job, std::string_view function,
+                              const Jobinfo& jobinfo) {
     return record(client, job, function != switch_function::job_start,
-                  [&](JobDriver& driver) { driver.call(function, {}); });
+                  [&](JobDriver& driver) { driver.call(function, jobinfo); });
 }
 
 CallReport DrillContext::record(Client& client, const JobRecord& job, bool cleans_up,
@@ -58,11 +62,20 @@ void DrillContext::owe(const JobRecord& job, const Jobinfo& jobinfo) {
 }
 
 SetupVerdict DrillContext::set_up(const JobRecord& job, std::string_view what, bool may_fail) {
-    const Outcome outcome = call(client_, job, switch_function::job_start).outcome;
+    last_progress_ = std::chrono::steady_clock::now();
+    Outcome outcome = call(client_, job, switch_function::job_start).outcome;
+    // Each call that gets through renews the patience of those in a crowd.
+    while (outcome.asks_for_later() && !may_fail && goes_on() &&
+           std::chrono::steady_clock::now() - last_progress_.load() < setup_.settings().patience) {
+        std::this_thread::sleep_for(with_jitter(std::chrono::seconds(1)));
+        outcome = call(client_, job, switch_function::job_start).outcome;
+    }
+    last_progress_ = std::chrono::steady_clock::now();
     SetupVerdict verdict = judge_setup(outcome);
     if (!verdict.succeeded)
         verdict.jobinfo.reset();
-    if (verdict.jobinfo || verdict.teardown_needed || outcome.ending == Ending::error)
+    if (verdict.jobinfo || verdict.teardown_needed || outcome.ending == Ending::error ||
+        outcome.asks_for_later())
         owe(job, verdict.jobinfo);
     if (!verdict.succeeded && !may_fail)
         fail(formatted("{} failed: {}", what, describe(outcome)));
@@ -85,8 +98,8 @@ void DrillContext::tear_down(const JobRecord& job, const Jobinfo& jobinfo, std::
 }
 
 bool DrillContext::kill_setup(const JobRecord& job, std::uint32_t before_effect) {
-    const auto doomed =
-        setup_.open(job.text("cluster"), {{switch_function::job_start, before_effect}});
+    const auto doomed = setup_.open(
+        job.text("cluster"), {{"kill_in", switch_function::job_start}, {"kill_at", before_effect}});
     if (!doomed) {
         fail(doomed.error().message);
         return false;
@@ -102,6 +115,32 @@ bool DrillContext::kill_setup(const JobRecord& job, std::uint32_t before_effect)
     else if (circumstance_.clear(); setup.outcome.ending != Ending::signalled)
         fail("the setup failed: " + describe(setup.outcome));
     return effect.has_value();
+}
+
+CallReport DrillContext::call_in_outage(const JobRecord& job, std::string_view function,
+                                        const Jobinfo& jobinfo) {
+    const auto cut_off = setup_.open(job.text("cluster"), {{"outage", true}});
+    if (!cut_off) {
+        fail(cut_off.error().message);
+        return {};
+    }
+    // The drill judges what the script makes of its failures.
+    const std::vector<Warning> warnings = report_.warnings;
+    CallReport report = call(**cut_off, job, function, jobinfo);
+    report_.warnings = warnings;
+    if (function == switch_function::job_start)
+        owe(job, switch_contract.passed(function, report.outcome)
+                     ? judge_setup(report.outcome).jobinfo
+                     : Jobinfo());
+    return report;
+}
+
+std::optional<Outcome> DrillContext::ask_health(bool in_outage) {
+    if (!source_.facts().defines(switch_function::health))
+        return std::nullopt;
+    return (in_outage ? call_in_outage(report_.job, switch_function::health)
+                      : call(client_, report_.job, switch_function::health))
+        .outcome;
 }
 
 std::vector<Inventory::Entry> DrillContext::inventory() {

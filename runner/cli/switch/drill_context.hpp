@@ -10,6 +10,7 @@
 #include "runner/cli/report/job_report.hpp"
 #include "runner/cli/switch/job_driver.hpp"
 
+#include <atomic>
 #include <mutex>
 
 namespace sluarun::cli {
@@ -30,6 +31,13 @@ public:
 
     /// Returns false if the setup had fewer effects than that, and so died just before returning.
     bool kill_setup(const JobRecord& job, std::uint32_t before_effect);
+
+    /// Makes one call while each of its commands fails.
+    CallReport call_in_outage(const JobRecord& job, std::string_view function,
+                              const Jobinfo& jobinfo = {});
+
+    /// Unset if the script has no sluarun_health.
+    std::optional<Outcome> ask_health(bool in_outage);
 
     bool has_inventory() const { return source_.facts().defines(switch_function::inventory); }
 
@@ -54,7 +62,8 @@ private:
     /// Gives the last of the calls that `act` makes.
     CallReport record(Client& client, const JobRecord& job, bool cleans_up,
                       const std::function<void(JobDriver&)>& act);
-    CallReport call(Client& client, const JobRecord& job, std::string_view function);
+    CallReport call(Client& client, const JobRecord& job, std::string_view function,
+                    const Jobinfo& jobinfo = {});
     void owe(const JobRecord& job, const Jobinfo& jobinfo);
     const JobRecord* run_of(const Inventory::Entry& entry) const;
     std::vector<Inventory::Entry> inventory();
@@ -67,6 +76,7 @@ private:
     std::vector<std::string> there_before_;
     std::string circumstance_; // Starts the message of a fault.
 
+    std::atomic<std::chrono::steady_clock::time_point> last_progress_;
     mutable std::recursive_mutex mutex_;
     std::vector<OwedTeardown> owed_;
     DrillResult result_;

@@ -152,6 +152,54 @@ void many_at_once(DrillContext& drill) {
     all_at_once(runs, [&](DrillRun& run) { end(drill, run, crowd + "teardowns at once"); });
 }
 
+bool is_command(const Effect& effect) {
+    return effect.text.starts_with("run ");
+}
+
+/// Whether it reported success although all that it tried had failed.
+bool is_blind(const CallReport& call) {
+    return !call.seen.trace.empty() && std::ranges::all_of(call.seen.trace, is_command) &&
+           switch_contract.passed(call.function, call.outcome);
+}
+
+/// One job starts and another ends while every command fails. Then both calls are repeated.
+void outage(DrillContext& drill) {
+    if (const auto health = drill.ask_health(false); health && !is_healthy(*health))
+        return drill.fail(formatted("sluarun_health finds fault with a working fabric ({}), so one "
+                                    "failure would keep all jobs waiting",
+                                    describe(*health)));
+    const DrillRun ending = start(drill, drill.new_run());
+    const bool shows_runs = !drill.holdings(&ending.job).empty();
+    if (!ending.setup.jobinfo)
+        return drill.skip("the setup gives no jobinfo");
+    const CallReport teardown =
+        drill.call_in_outage(ending.job, switch_function::job_complete, ending.setup.jobinfo);
+    const bool has_ended = switch_contract.passed(teardown.function, teardown.outcome);
+    if (has_ended && (shows_runs ? !drill.holdings(&ending.job).empty() : is_blind(teardown)))
+        drill.fail(
+            "the teardown succeeded while its commands failed, so it would never be repeated");
+    end(drill, ending, "the teardown after the outage");
+
+    const JobRecord job = drill.new_run(1);
+    const CallReport setup = drill.call_in_outage(job, switch_function::job_start);
+    const SetupVerdict verdict = judge_setup(setup.outcome);
+    if (verdict.succeeded && (shows_runs ? drill.holdings(&job).empty() : is_blind(setup)))
+        drill.fail("the setup succeeded while its commands failed, so the job would run without "
+                   "its network");
+    if (verdict.teardown_needed || setup.outcome.ending == Ending::error)
+        drill.tear_down(job, {}, "the teardown with nil");
+    end(drill, verdict.succeeded ? DrillRun{job, verdict}
+                                 : start(drill, job, "the setup after the outage"));
+
+    if (std::ranges::none_of(setup.seen.trace, is_command) &&
+        std::ranges::none_of(teardown.seen.trace, is_command))
+        return drill.skip("the script runs no command that could fail");
+    if (const auto health = drill.ask_health(true);
+        health && is_healthy(*health) && (!has_ended || !verdict.succeeded))
+        drill.fail("sluarun_health returned 0 while every command failed, so jobs would fail and "
+                   "not wait");
+}
+
 struct Drill {
     std::string_view name;
     void (*carry_out)(DrillContext& drill);
@@ -165,6 +213,7 @@ constexpr Drill drills[] = {
     {"setup-killed", setup_killed},
     {"requeued", requeued},
     {"many-at-once", many_at_once},
+    {"outage", outage},
 };
 
 } // namespace

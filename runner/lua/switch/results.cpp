@@ -35,7 +35,9 @@ Result<std::string> encode_jobinfo(const FinishedCall& call) {
     if (lua_isnil(call.state, second_result(call)))
         return encode_start_response({});
     auto jobinfo = read_value(call.state, second_result(call), "jobinfo", jobinfo_limits);
-    return jobinfo ? encode_start_response({.jobinfo = std::move(*jobinfo)}) : jobinfo.error();
+    if (!jobinfo)
+        return jobinfo.error();
+    return encode_start_response({.jobinfo = std::move(*jobinfo)});
 }
 
 void read_setup(const FinishedCall& call, Outcome& outcome) {
@@ -133,13 +135,14 @@ struct ResultReader {
     void (*read)(const FinishedCall&, Outcome&);
 };
 
-constexpr std::array<ResultReader, 6> readers{{
+constexpr std::array<ResultReader, 7> readers{{
     {switch_function::job_start, read_setup},
     {switch_function::job_complete, read_teardown},
     {switch_function::step_preinit, read_step},
     {switch_function::step_init, read_step_init},
     {switch_function::step_postfini, read_step},
     {switch_function::inventory, read_inventory},
+    {switch_function::health, read_reason},
 }};
 
 void read_results(const FinishedCall& call, Outcome& outcome) {

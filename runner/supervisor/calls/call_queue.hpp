@@ -19,6 +19,8 @@ class CallQueue {
 public:
     explicit CallQueue(std::uint32_t max_calls) : max_calls_(max_calls) {}
 
+    void set_max_calls(std::uint32_t max_calls) { max_calls_ = max_calls; }
+
     void add(CallId call, bool urgent) { lane(urgent).waiting.insert(call); }
     void remove(CallId call, bool urgent) { lane(urgent).waiting.erase(call); }
 

@@ -58,8 +58,8 @@ CallId Dispatcher::submit(CallOrder&& order) {
 
 void Dispatcher::enqueue(Pending& call) {
     call.stage = Stage::queued;
-    if (call.order.is_inspection)
-        inspections_.push_back(call.tag.call);
+    if (!call.order.needs_slot)
+        without_slot_.push_back(call.tag.call);
     else
         queue_.add(call.tag.call, call.order.call.urgent);
 }
@@ -68,6 +68,7 @@ void Dispatcher::enqueue(Pending& call) {
 void Dispatcher::advance() {
     if (std::exchange(advancing_, true))
         return;
+    queue_.set_max_calls(settings_.max_calls);
     while (advance_one()) {
     }
     advancing_ = false;
@@ -82,8 +83,8 @@ bool Dispatcher::advance_one() {
             (this->*step)(found->second);
         return true;
     };
-    if (!inspections_.empty())
-        return take_first(inspections_, &Dispatcher::take_slot);
+    if (!without_slot_.empty())
+        return take_first(without_slot_, &Dispatcher::take_slot);
     if (const auto id = queue_.next()) {
         take_slot(calls_.at(*id));
         return true;
@@ -253,7 +254,7 @@ void Dispatcher::conclude(CallId id, Outcome outcome) {
     const Call& wanted = call.order.call;
     queue_.remove(id, wanted.urgent);
     awaiting_child_.erase({!wanted.urgent, id});
-    if (call.stage > Stage::queued && !call.order.is_inspection)
+    if (call.stage > Stage::queued && call.order.needs_slot)
         queue_.free_slot(wanted.urgent);
     if (Resident* resident = resident_of(call)) {
         std::erase(resident->calls, id);
@@ -262,7 +263,7 @@ void Dispatcher::conclude(CallId id, Outcome outcome) {
     }
 
     if (!call.order.is_inspection) {
-        statistics_.add(outcome);
+        statistics_.add(wanted.invocation, outcome);
         on_ended(wanted, outcome);
     }
     log_.call_ended(call.tag, outcome);

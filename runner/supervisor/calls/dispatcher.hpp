@@ -22,8 +22,8 @@ struct CallOrder {
     /// take, and only its wait from then on is limited.
     std::optional<Clock::time_point> deadline;
 
-    /// An inspection is not counted, and takes no slot: the calls in the slots may wait for it.
-    bool is_inspection = false;
+    bool needs_slot = true;     // Not if the calls in the slots may be waiting for it.
+    bool is_inspection = false; // It is then not counted.
 
     /// Once the call has its slot. Must lead to `script_is_ready`. Unset, the script is ready.
     std::function<void(CallId)> await_script;
@@ -112,7 +112,7 @@ private:
     CallStatistics statistics_;
 
     std::unordered_map<CallId, Pending> calls_;
-    std::deque<CallId> inspections_;                   // Those that would be in the queue.
+    std::deque<CallId> without_slot_;                  // Those that would be in the queue.
     std::deque<CallId> with_script_;                   // Some may have ended.
     std::set<std::pair<bool, CallId>> awaiting_child_; // Urgent ones, with false, sort first.
     std::map<ResidentId, Resident> residents_;

@@ -11,6 +11,7 @@ struct Script {
     forkserver::ScriptId id = 0;
     forkserver::ScriptText source;
     ScriptFacts facts; // Empty unless it has loaded.
+    std::string hash;  // SHA-256 of its text, as sha256sum prints it.
 };
 
 using ScriptPointer = std::shared_ptr<const Script>;

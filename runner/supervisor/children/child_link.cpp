@@ -52,7 +52,7 @@ void ChildLink::call(forkserver::CallTask task, const Script& script, CallHandle
     handlers_ = std::move(handlers);
     state_ = State::calling;
     is_last_call_ = task.last;
-    output_bytes_ = 0;
+    output_bytes_ = user_message_bytes_ = 0;
     began_ = Clock::now();
     task_.add(encode(task));
     send_task();
@@ -138,6 +138,12 @@ void ChildLink::handle(forkserver::Observation observation) {
     take({.stream = Stream::observation, .body = std::move(observation.json)});
 }
 
+void ChildLink::handle(forkserver::UserMessage message) {
+    user_message_bytes_ += sizeof message + message.text.size();
+    if (user_message_bytes_ <= forkserver::max_user_message_bytes)
+        user_messages_.push_back(std::move(message.text));
+}
+
 void ChildLink::emit_log_records(bool line_ended) {
     while (auto record = log_cutter_.next(line_ended)) {
         record->level = log_level_;
@@ -200,6 +206,7 @@ void ChildLink::finish(State next) {
     emit_log_records(true);
     Outcome outcome = std::move(*std::exchange(outcome_, std::nullopt));
     outcome.elapsed = Clock::now() - began_;
+    outcome.user_messages = std::exchange(user_messages_, {});
     if (draining_.pending())
         return; // A resident that dies just after its call has ended changes nothing about it.
     standard_output_.seal();

@@ -37,6 +37,7 @@ private:
     void channel_closed(bool task_unread);
     void handle(const forkserver::LogPiece& piece);
     void handle(forkserver::Observation observation);
+    void handle(forkserver::UserMessage message);
     void handle(forkserver::Finished finished);
     void emit_log_records(bool line_ended);
     void await_sweep();
@@ -59,6 +60,8 @@ private:
     OutputSource standard_output_;
     OutputSource standard_error_;
     std::size_t output_bytes_ = 0;
+    std::vector<std::string> user_messages_;
+    std::size_t user_message_bytes_ = 0;
 
     CallHandlers handlers_;
     std::optional<Outcome> outcome_;

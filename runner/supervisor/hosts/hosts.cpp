@@ -34,6 +34,13 @@ void Hosts::broadcast(const Reply::Body& news, std::uint64_t except) {
             session->send(news);
 }
 
+std::vector<std::string> Hosts::faults() const {
+    std::vector<std::string> faults;
+    for (const auto& [id, session] : sessions_)
+        faults.append_range(session->faults);
+    return faults;
+}
+
 Session* Hosts::supplier() const {
     Session* latest = nullptr;
     for (const auto& [id, session] : sessions_)

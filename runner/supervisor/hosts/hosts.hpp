@@ -18,6 +18,8 @@ public:
     /// Returns the session's id.
     std::uint64_t admit(Descriptor socket);
     void disconnect_all() { sessions_.clear(); }
+    /// What the clients say is wrong with them.
+    std::vector<std::string> faults() const;
 
     /// To every client that mirrors the runs, but the one given.
     void broadcast(const Reply::Body& news, std::uint64_t except = 0);

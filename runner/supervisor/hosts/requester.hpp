@@ -15,6 +15,8 @@ public:
     /// Says which run the request was matched to.
     virtual void matched(Sluid sluid) = 0;
 
+    virtual void waits(const CallWait& /*wait*/) {}
+
     /// Called exactly once.
     virtual void answer(Reply::Body body) = 0;
 
@@ -33,6 +35,7 @@ public:
 
     /// Never later than its arrival.
     RequestTime made_at = Clock::now().time_since_epoch();
+    Duration waited{}; // See request::StartJob.
 
     /// Set by whoever works on the request.
     std::function<void()> on_cancel;

@@ -11,6 +11,7 @@ public:
     bool has_left() const override { return session_.expired(); }
     void show(Progress progress) override { send(std::move(progress)); }
     void matched(Sluid sluid) override { send(reply::Matched{sluid}); }
+    void waits(const CallWait& wait) override { send(wait); }
 
     bool congested() const override {
         return watching() && session_.lock()->connection_.congested();

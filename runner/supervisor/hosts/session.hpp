@@ -24,6 +24,7 @@ public:
 
     const std::uint64_t id;
     request::Hello hello;
+    std::vector<std::string> faults;
     std::weak_ptr<Timer> status_wait;
     std::map<ResidentId, ResidentId> residents; // From the client's name to the dispatcher's.
 

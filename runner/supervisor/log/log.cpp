@@ -4,9 +4,6 @@
 #include "protocol/base/text.hpp"
 #include "protocol/posix/io.hpp"
 
-#include <array>
-#include <ctime>
-
 namespace sluarun {
 namespace {
 
@@ -16,12 +13,7 @@ std::int64_t unix_nanoseconds() {
 
 std::string timestamp() {
     const std::int64_t milliseconds = unix_nanoseconds() / 1'000'000;
-    const std::time_t seconds = milliseconds / 1000;
-    std::tm local{};
-    ::localtime_r(&seconds, &local);
-    std::array<char, 32> text{};
-    std::strftime(text.data(), text.size(), "%FT%T", &local);
-    return formatted("{}.{:03}", text.data(), milliseconds % 1000);
+    return formatted("{}.{:03}", local_time(milliseconds / 1000), milliseconds % 1000);
 }
 
 std::string label(const CallTag& tag) {
@@ -30,9 +22,9 @@ std::string label(const CallTag& tag) {
     return tag.job_id == 0 ? std::string(name) : formatted("{} JobId={}", name, tag.job_id);
 }
 
-Dictionary slurm_keys(const CallTag& tag) {
+Dictionary slurm_keys(const CallTag& tag, const std::string& cluster) {
     static const std::string node = host_name();
-    Dictionary keys{{"cluster", tag.cluster}, {"node", node}};
+    Dictionary keys{{"cluster", tag.cluster.empty() ? cluster : tag.cluster}, {"node", node}};
     if (tag.job_id != 0)
         keys.emplace_back("job_id", tag.job_id);
     if (tag.sluid != Sluid::none)
@@ -58,6 +50,13 @@ void Log::note(LogLevel level, std::string_view text) {
         add_text(level, text);
     else
         add_json(level, "runner", nullptr, {{"level", to_string(level)}, {"body", text}});
+}
+
+void Log::note(LogLevel level, std::string_view text, const CallTag& tag, Dictionary details) {
+    if (!wants(level) || settings_.log_format == LogFormat::text)
+        return note(level, text);
+    details.insert(details.begin(), {{"level", to_string(level)}, {"body", text}});
+    add_json(level, "runner", &tag, std::move(details));
 }
 
 void Log::record(const CallTag& tag, const OutputRecord& record) {
@@ -89,8 +88,8 @@ void Log::call_ended(const CallTag& tag, const Outcome& outcome) {
     const LogLevel usual = is_json ? LogLevel::info : LogLevel::debug;
     const LogLevel level = went_wrong ? LogLevel::error : usual;
     for (const std::string& program : outcome.killed_programs)
-        note(LogLevel::info,
-             formatted("{}: killed the program {}", label(tag), in_quotes(program)));
+        note(LogLevel::info, formatted("{}: killed the program {}", label(tag), in_quotes(program)),
+             tag);
     if (!wants(level))
         return;
     if (!is_json) {
@@ -123,8 +122,9 @@ void Log::add_text(LogLevel level, std::string_view text) {
 
 void Log::add_json(LogLevel level, std::string_view type, const CallTag* tag, Dictionary details) {
     Dictionary record{{"v", 1}, {"type", type}, {"time", unix_nanoseconds()}};
-    if (tag) {
-        record.emplace_back("slurm", slurm_keys(*tag));
+    if (tag)
+        record.emplace_back("slurm", slurm_keys(*tag, cluster_));
+    if (tag && tag->call != 0) {
         details.emplace_back("function", tag->function);
         details.emplace_back("call_id", tag->call);
     }

@@ -29,12 +29,16 @@ public:
     Log(Loop& loop, const Settings& settings, std::optional<Descriptor> file,
         Destination destination);
 
+    void set_cluster(std::string name) { cluster_ = std::move(name); }
+
     bool wants(LogLevel level) const { return writer_ && level <= settings_.log_level; }
 
     /// Its own file is closed to other users; a host's log may not be.
     bool goes_to_host() const { return destination_ == Destination::host; }
 
     void note(LogLevel level, std::string_view text);
+    /// Only a JSON record shows `tag` and `details`.
+    void note(LogLevel level, std::string_view text, const CallTag& tag, Dictionary details = {});
     void record(const CallTag& tag, const OutputRecord& record);
     void call_ended(const CallTag& tag, const Outcome& outcome);
 
@@ -51,6 +55,7 @@ private:
     const Settings& settings_;
     std::optional<LogWriter> writer_;
     Destination destination_;
+    std::string cluster_;
 };
 
 } // namespace sluarun

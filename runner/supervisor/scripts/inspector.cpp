@@ -40,6 +40,7 @@ struct Inspector : std::enable_shared_from_this<Inspector> {
                                      .resident = resident,
                                      .urgent = true},
                             .observer = observer,
+                            .needs_slot = false,
                             .is_inspection = true,
                             .script = [given = script] { return given; },
                             .done = std::move(then)});

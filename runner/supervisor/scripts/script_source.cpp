@@ -3,6 +3,8 @@
 #include "protocol/base/text.hpp"
 #include "runner/supervisor/scripts/inspector.hpp"
 
+#include <sodium.h>
+
 namespace sluarun {
 namespace {
 
@@ -39,6 +41,14 @@ Inspection unreadable(ScriptKind kind, const std::string& cause) {
     return {Outcome::of(Ending::load_failed, cause), {}, kind, cause};
 }
 
+std::string sha256_of(std::string_view text) {
+    std::array<unsigned char, crypto_hash_sha256_BYTES> hash{};
+    ::crypto_hash_sha256(hash.data(), reinterpret_cast<const unsigned char*>(text.data()),
+                         text.size());
+    std::array<char, 2 * hash.size() + 1> digits{};
+    return ::sodium_bin2hex(digits.data(), digits.size(), hash.data(), hash.size());
+}
+
 } // namespace
 
 ScriptSource::ScriptSource(Loop& loop, const Settings& settings, Dispatcher& dispatcher, Log& log,
@@ -48,7 +58,9 @@ ScriptSource::ScriptSource(Loop& loop, const Settings& settings, Dispatcher& dis
 
 ScriptPointer ScriptSource::make_version(forkserver::ScriptText source, ScriptFacts facts) {
     static forkserver::ScriptId last_id = 0;
-    return std::make_shared<Script>(Script{++last_id, std::move(source), std::move(facts)});
+    std::string hash = sha256_of(source.text);
+    return std::make_shared<Script>(
+        Script{++last_id, std::move(source), std::move(facts), std::move(hash)});
 }
 
 void ScriptSource::fall_back_on(std::string text) {

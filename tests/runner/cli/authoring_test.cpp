@@ -217,8 +217,12 @@ TEST_F(Authoring, TheHarnessLeavesErrorsAndOutputAsAServiceHasThem) {
 
 // A fabric of files named <key>.<sluid>.<job id>. `take` is atomic, and `held` finds a run's file.
 constexpr std::string_view drillable_script = R"lua(
-function lines(command) local all = {} for line in io.popen(command):lines() do all[#all + 1] = line end return all end
-function held(pattern) return lines("ls fabric | grep -F -e " .. pattern)[1] end
+function lines(command)
+    local all, pipe = {}, io.popen(command)
+    for line in pipe:lines() do all[#all + 1] = line end
+    return assert(pipe:close()) and all
+end
+function held(pattern) return lines("ls fabric | grep -F -e " .. pattern .. " || true")[1] end
 function give(job, key) io.open(("fabric/%s.%s.%d"):format(key, job.sluid, job.job_id), "w"):close() return 0, {key = key} end
 function take(job) return give(job, lines("mktemp -u XXXXXXXXXX")[1]) end
 function free(name) return (not name or os.remove("fabric/" .. name)) and 0 or -1 end
@@ -250,7 +254,7 @@ protected:
     List failed_with(const std::string& changes, int status = 1) const {
         scratch.write("switch.lua", std::string(drillable_script) + changes);
         List drills = elements(json({"run", "switch.lua", "--drill"}, status).at("drills"));
-        EXPECT_EQ(drills.size(), 7U);
+        EXPECT_EQ(drills.size(), 8U);
         std::erase_if(drills, [](const Value& drill) { return drill.at("verdict") == "survived"; });
         return drills;
     }
@@ -304,7 +308,7 @@ TEST_F(Drills, JobsThatStartAtOnceMustNotShareAKey) {
         if name then return 0, {key = name:match("%w+")} end
         local key = #lines("ls fabric")
         if job.nodes ~= "dryrun[1-2]" then
-            os.execute("echo >>seen; while [ $(wc -l <seen) = 17 ]; do sleep 0.01; done")
+            lines("echo >>seen; while [ $(wc -l <seen) = 17 ]; do sleep 0.01; done")
         end
         return give(job, key))"));
     EXPECT_EQ(column(failed, "name"), "many-at-once");

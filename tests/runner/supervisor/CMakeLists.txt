@@ -1,6 +1,7 @@
 sluarun_test(supervisor_rules_test
-  SOURCES record_cutter_test.cpp run_life_test.cpp scheduling_test.cpp scratch_journal_test.cpp
-  LINK supervisor rapidcheck)
+  SOURCES history_file_test.cpp record_cutter_test.cpp run_life_test.cpp scheduling_test.cpp
+          scratch_journal_test.cpp
+  LINK supervisor rapidcheck test_support)
 
 sluarun_test(supervisor_test
   SOURCES
@@ -15,6 +16,7 @@ sluarun_test(supervisor_test
     service_test.cpp
     stall_test.cpp
     verdict_test.cpp
+    waiting_test.cpp
   LINK host_test_support fork_messages
   NEEDS posix_module hanging_files
   # While so many processes exit, any other on the machine can take seconds to die.

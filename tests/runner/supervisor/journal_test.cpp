@@ -166,8 +166,8 @@ TEST_F(Journal, ADamagedOrNewerOneIsReportedAndLeftAlone) {
     expect_refusal(whole.substr(0, whole.size() / 2), "is damaged");
     expect_refusal(std::string(whole).replace(4096, 100, 100, '\xff'), "is damaged");
     scratch.write("state/journal.db", whole);
-    sql("PRAGMA user_version = 3");
-    expect_refusal(content_of(file), "format version 3");
+    sql("PRAGMA user_version = 4");
+    expect_refusal(content_of(file), "format version 4");
 }
 
 TEST_F(Journal, CommitsThatAreLostWithTheWalFileAreNamed) {
@@ -332,6 +332,30 @@ TEST_F(Journal, FormatVersion2Opens) {
     open_with("return 0", "note(job.job_id, jobinfo) return -1");
     ASSERT_TRUE(noted("5 nil"));
     EXPECT_TRUE(logged("giving up on the teardown of a setup that raised an error"));
+}
+
+TEST_F(Journal, AFailedRunOfFormatVersion1CountsAsFailedAndHeals) {
+    fs::create_directory(options.settings.state_dir);
+    sql(content_of(SLUARUN_SOURCE_DIR "/tests/runner/supervisor/journal_v1.sql") +
+        "UPDATE runs SET state = 'failed';");
+    options.settings.auto_retry = std::chrono::seconds(1);
+    open_with("return 0", "await('gate') note(jobinfo.vni) return 0");
+    EXPECT_EQ(client->status()->counts.failed_teardowns, 1);
+    scratch.write("gate", "");
+    EXPECT_TRUE(noted("1024"));
+}
+
+TEST_F(Journal, FormatVersion3Opens) {
+    fs::create_directory(options.settings.state_dir);
+    sql(content_of(SLUARUN_SOURCE_DIR "/tests/runner/supervisor/journal_v3.sql"));
+    open_with("return 0");
+    const Status status = *client->status();
+    EXPECT_EQ(status.pause->reason, "firmware");
+    EXPECT_EQ(status.counts.oldest_failure, 1700000001000);
+    ASSERT_TRUE(client->resume());
+    ASSERT_TRUE(eventually([&] { return runs().empty(); }));
+    const ClosedRun run = client->history({.job_id = 5}, 1)->at(0);
+    EXPECT_EQ(run.summary.user + run.summary.script_hash + run.setup.cause, "someoneabctimed out");
 }
 
 } // namespace

@@ -259,10 +259,10 @@ TEST_F(RaisedSetup, IsNeverTornDownBesideTheNextRunOfItsJobButAfterIt) {
 }
 
 TEST_F(RaisedSetup, IsTornDownUnaskedAndGivenUpAfterPatience) {
-    options.settings.patience = 1s;
+    options.settings.patience = 0s;
     scratch.write("go", "");
     open_raising();
-    EXPECT_TRUE(logged("giving up on the teardown of a setup that raised an error, after 1 s"));
+    EXPECT_TRUE(logged("giving up on the teardown of a setup that raised an error, after 0 s"));
     EXPECT_THAT(runs(), IsEmpty());
     EXPECT_THAT(notes(), ElementsAre("teardown nil 1"));
 }

@@ -26,10 +26,10 @@ const Actions closing{answer_start, answer_complete, retire};
 
 /// For a run with nothing else to its name. Every pair that is not here does nothing.
 const std::vector<Transition> transitions{
-    {P::waiting, turn_came, P::recording_start, {record}},
-    {P::waiting, start_cancelled, P::closed, closing},
-    {P::waiting, start_withdrawn, P::closed, closing},
-    {P::waiting, end_requested, P::closed, closing},
+    {P::queued, turn_came, P::recording_start, {record}},
+    {P::queued, start_cancelled, P::closed, closing},
+    {P::queued, start_withdrawn, P::closed, closing},
+    {P::queued, end_requested, P::closed, closing},
     {P::recording_start, recorded, P::setup, {run_setup}},
     {P::recording_start, record_failed, P::erasing, {erase}},
     {P::recording_start, start_cancelled, P::erasing, {erase}},
@@ -40,6 +40,19 @@ const std::vector<Transition> transitions{
     {P::setup, setup_gave_jobinfo, P::recording_jobinfo, {record}},
     {P::setup, setup_left_nothing, P::erasing, {erase}},
     {P::setup, setup_left_unknown, P::abandoned, {note, answer_start, wait_for_host}},
+    {P::setup, setup_declined, P::erasing, {erase}},
+    {P::setup, call_held_back, P::setup_wait, {wait_out_trouble}},
+    {P::setup_wait, turn_came, P::setup, {run_setup}},
+    {P::setup_wait, start_cancelled, P::erasing, {erase}},
+    {P::setup_wait, start_withdrawn, P::erasing, {erase}},
+    {P::setup_wait, end_requested, P::erasing, {erase}},
+    {P::undoing, start_cancelled, P::undoing, {stop_call}},
+    {P::undoing, teardown_succeeded, P::setup, {run_setup}},
+    {P::undoing, call_held_back, P::setup_wait, {wait_out_trouble}},
+    {P::undoing, teardown_asked_again, P::abandoned, {note, answer_start, wait_for_host}},
+    {P::undoing, teardown_failed, P::abandoned, {note, answer_start, wait_for_host}},
+    {P::undoing, teardown_lost, P::abandoned, {note, answer_start, wait_for_host}},
+    {P::undoing, teardown_stopped, P::abandoned, {note, answer_start, wait_for_host}},
     {P::recording_jobinfo, recorded, P::up, {answer_start}},
     {P::recording_jobinfo, record_failed, P::abandoned, {note, answer_start, wait_for_host}},
     {P::up, end_requested, P::recording_teardown, {record}},
@@ -53,20 +66,26 @@ const std::vector<Transition> transitions{
     {P::recording_teardown, record_failed, P::teardown, {run_teardown}},
     {P::teardown, teardown_succeeded, P::erasing, {erase}},
     {P::teardown, teardown_asked_again, P::retry_wait, {note, wait_retry_interval}},
-    {P::teardown, teardown_failed, P::failed, {note, answer_complete}},
+    {P::teardown, teardown_failed, P::failed, {note, answer_complete, wait_to_heal}},
     {P::teardown, teardown_lost, P::retry_wait, {note, wait_briefly}},
     {P::teardown, teardown_stopped, P::retry_wait, {note, wait_briefly}},
     {P::teardown, teardown_cancelled, P::teardown, {stop_call}},
+    {P::teardown, call_held_back, P::teardown_wait, {wait_out_trouble}},
+    {P::teardown_wait, turn_came, P::teardown, {note, run_teardown}},
+    {P::teardown_wait, retry_requested, P::teardown, {note, run_teardown}},
+    {P::teardown_wait, teardown_cancelled, P::failed, {answer_complete, wait_to_heal}},
+    {P::teardown_wait, forgotten, P::erasing, {erase}},
     {P::retry_wait, timer_fired, P::teardown, {note, run_teardown}},
     {P::retry_wait, retry_requested, P::teardown, {note, run_teardown}},
-    {P::retry_wait, teardown_cancelled, P::failed, {answer_complete}},
+    {P::retry_wait, teardown_cancelled, P::failed, {answer_complete, wait_to_heal}},
     {P::retry_wait, forgotten, P::erasing, {erase}},
     {P::postponed, turn_came, P::teardown, {note, run_teardown}},
     {P::postponed, retry_requested, P::teardown, {note, run_teardown}},
-    {P::postponed, teardown_cancelled, P::failed, {answer_complete}},
+    {P::postponed, teardown_cancelled, P::failed, {answer_complete, wait_to_heal}},
     {P::postponed, forgotten, P::erasing, {erase}},
     {P::failed, end_requested, P::recording_teardown, {record}},
     {P::failed, retry_requested, P::recording_teardown, {record}},
+    {P::failed, timer_fired, P::recording_teardown, {record}},
     {P::failed, forgotten, P::erasing, {erase}},
     {P::erasing, recorded, P::closed, closing},
     {P::erasing, record_failed, P::closed, closing},
@@ -80,6 +99,8 @@ TEST(RunLife, EveryEventInEveryPhaseDoesWhatTheTableSays) {
                 if (listed.from == expected.from && listed.event == expected.event)
                     expected = listed;
             RunLife life{.phase = expected.from};
+            if (life.phase == P::undoing)
+                life.leftover = Leftover::unknown;
             EXPECT_EQ(advance(life, expected.event, blocking), expected.actions)
                 << phase << ' ' << event;
             EXPECT_EQ(life.phase, expected.to) << phase << ' ' << event;
@@ -190,7 +211,7 @@ private:
             fabric_holds_ = false;
         for (const RunAction action : actions)
             perform(action);
-        const bool may_rest = life_.phase == P::waiting || life_.phase == P::up ||
+        const bool may_rest = life_.phase == P::queued || life_.phase == P::up ||
                               life_.phase == P::failed || is_over();
         EXPECT_TRUE(may_rest || !awaited_.empty() || timer_set_) << "the run is stuck";
         EXPECT_FALSE(life_.phase == P::up && life_.end_requested) << "an end was lost";

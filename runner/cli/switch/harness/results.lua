@@ -50,6 +50,11 @@ function results.check(code, second)
         end
     elseif name == "slurm_switch_job_complete" or string.find(name, "_step_") then
         check_lenient_code(code, number, second)
+    elseif name == "sluarun_health" then
+        if number == nil then
+            warn("missing-code", name .. " returned " .. shown(code) .. ", which means an outage.",
+                "Return slurm.SUCCESS, or slurm.ERROR and a reason.")
+        end
     elseif code == 0 and name ~= "sluarun_inventory" then
         warn("accidental-yes", name .. " returned 0, which in Lua is true.",
             "Return true or false.")

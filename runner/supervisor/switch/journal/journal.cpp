@@ -9,6 +9,8 @@ constexpr const char* hang = "a write to the journal hangs";
 void add_earlier(JournalChanges& later, JournalChanges earlier) {
     later.runs.merge(earlier.runs);
     later.scripts.merge(earlier.scripts);
+    if (!later.pause)
+        later.pause = std::move(earlier.pause);
 }
 
 } // namespace
@@ -47,6 +49,12 @@ void Journal::keep(const std::string& role, StoredScript script) {
     if (store_)
         gathering_.scripts[role] = std::move(script);
     when_written({});
+}
+
+void Journal::keep(PauseChange pause, Written written) {
+    if (store_)
+        gathering_.pause = std::move(pause);
+    when_written(std::move(written));
 }
 
 void Journal::when_written(Written written) {

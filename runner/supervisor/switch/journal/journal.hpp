@@ -25,6 +25,7 @@ public:
     void put(const StoredRun& run, Written written = {});
     void erase(Sluid sluid, Written written = {});
     void keep(const std::string& role, StoredScript script);
+    void keep(PauseChange pause, Written written);
 
     /// For all changes so far.
     void when_written(Written written);

@@ -36,6 +36,16 @@ constexpr std::array format_steps{
     INSERT INTO commits VALUES (0, 0);
     UPDATE runs SET script_had_teardown = 0
         WHERE NOT EXISTS (SELECT * FROM scripts WHERE role = 'last_with_teardown');
+)",
+    // When an earlier run failed is not known, only that it was not before the run began.
+    R"(
+    ALTER TABLE runs ADD COLUMN failed_since INTEGER;
+    ALTER TABLE runs ADD COLUMN user TEXT NOT NULL DEFAULT '';
+    ALTER TABLE runs ADD COLUMN script_hash TEXT NOT NULL DEFAULT '';
+    ALTER TABLE runs ADD COLUMN setup_cause TEXT NOT NULL DEFAULT '';
+    UPDATE runs SET failed_since = since WHERE state = 'failed';
+    UPDATE runs SET setup_cause = 'the cause was not recorded' WHERE jobinfo = x'00';
+    CREATE TABLE pause (since INTEGER NOT NULL, reason TEXT NOT NULL);
 )"};
 constexpr auto latest_version = std::ssize(format_steps);
 
@@ -75,10 +85,12 @@ std::optional<StoredRun> run_from(const Statement& row) {
         return std::nullopt;
     const auto job_id = static_cast<std::uint32_t>(row.integer(1).value_or(0));
     return StoredRun{{*sluid, job_id, *state, row.bytes(3), row.integer(4).value_or(0),
-                      row.bytes(5), row.integer(6), row.integer(7), row.integer(11) != 0},
+                      row.bytes(5), row.integer(6), row.integer(7), row.integer(11) != 0, false,
+                      row.integer(12), row.bytes(13), row.bytes(14)},
                      row.integer(8) != 0,
                      row.bytes(9),
-                     row.bytes(10)};
+                     row.bytes(10),
+                     row.bytes(15)};
 }
 
 std::optional<ino_t> inode_of_log(const fs::path& journal) {
@@ -246,7 +258,10 @@ Result<JournalContent> JournalFile::load() {
             return damage("a kept script is unreadable");
         content.scripts[scripts.bytes(0)] = {scripts.bytes(1), scripts.bytes(2), std::move(*facts)};
     }
-    if (!scripts.reached_end())
+    Statement pause(database_.get(), "SELECT * FROM pause");
+    while (pause.next_row())
+        content.pause = {pause.integer(0).value_or(0), pause.bytes(1)};
+    if (!scripts.reached_end() || !pause.reached_end())
         return failure("read");
     return content;
 }
@@ -291,12 +306,13 @@ bool JournalFile::prepare() {
         return statement->prepared();
     };
     // An update keeps the rowid, which gives the order in which the runs began.
-    return prepared(
-               put_run_,
-               "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) "
-               "ON CONFLICT (sluid) DO UPDATE SET (job_id, state, nodes, since, message, "
-               "restart_count, submit_time, script_had_teardown, job, jobinfo, setup_raised) = "
-               "(?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)") &&
+    return prepared(put_run_,
+                    "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, "
+                    "?13, ?14, ?15, ?16) "
+                    "ON CONFLICT (sluid) DO UPDATE SET (job_id, state, nodes, since, message, "
+                    "restart_count, submit_time, script_had_teardown, job, jobinfo, setup_raised, "
+                    "failed_since, user, script_hash, setup_cause) = "
+                    "(?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)") &&
            prepared(put_commits_, "UPDATE commits SET count = ?") &&
            prepared(erase_run_, "DELETE FROM runs WHERE sluid = ?") &&
            prepared(put_script_, "REPLACE INTO scripts VALUES (?, ?, ?, ?)");
@@ -312,14 +328,21 @@ bool JournalFile::write(const JournalChanges& changes) {
         return put_run_->run(sluid, summary.job_id, to_string(summary.state), summary.nodes,
                              summary.since, summary.message, summary.restart_count,
                              summary.submit_time, run->script_had_teardown, Blob{packed_job(*run)},
-                             Blob{run->jobinfo_frame}, summary.setup_raised);
+                             Blob{run->jobinfo_frame}, summary.setup_raised, summary.failed_since,
+                             summary.user, summary.script_hash, run->setup_cause);
     };
     const auto write_script = [&](const auto& change) {
         const StoredScript& script = change.second;
         return put_script_->run(change.first, script.path, Blob{script.text},
                                 functions_text(script.facts));
     };
-    return std::ranges::all_of(changes.runs, write_run) &&
+    const auto write_pause = [&](const std::optional<Standstill>& pause) {
+        return execute("DELETE FROM pause") &&
+               (!pause || Statement(database_.get(), "INSERT INTO pause VALUES (?, ?)")
+                              .run(pause->since, pause->reason));
+    };
+    return (!changes.pause || write_pause(changes.pause->to)) &&
+           std::ranges::all_of(changes.runs, write_run) &&
            std::ranges::all_of(changes.scripts, write_script);
 }
 

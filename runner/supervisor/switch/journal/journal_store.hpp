@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/calls/contract.hpp"
+#include "protocol/messages/status.hpp"
 #include "runner/supervisor/switch/journal/stored_run.hpp"
 
 #include <map>
@@ -17,13 +18,19 @@ struct StoredScript {
 struct JournalContent {
     std::vector<StoredRun> runs;                 // Oldest first.
     std::map<std::string, StoredScript> scripts; // By role.
+    std::optional<Standstill> pause;
+};
+
+struct PauseChange {
+    std::optional<Standstill> to;
 };
 
 struct JournalChanges {
     std::map<Sluid, std::optional<StoredRun>> runs; // Nothing erases the run.
     std::map<std::string, StoredScript> scripts;
+    std::optional<PauseChange> pause;
 
-    bool empty() const { return runs.empty() && scripts.empty(); }
+    bool empty() const { return runs.empty() && scripts.empty() && !pause; }
 };
 
 class JournalStore {

@@ -13,7 +13,7 @@ namespace sluarun {
 namespace {
 
 using KeptScript = std::pair<std::string, StoredScript>;
-using Change = std::variant<StoredRun, Sluid, KeptScript>; // A sluid erases its run.
+using Change = std::variant<StoredRun, Sluid, KeptScript, PauseChange>; // A sluid erases its run.
 
 } // namespace
 
@@ -42,6 +42,7 @@ Result<JournalContent> ScratchJournal::load() {
             if (const auto place = places.extract(erased))
                 runs.erase(place.mapped());
         },
+        [&](PauseChange& pause) { content.pause = std::move(pause.to); },
         [&](KeptScript& kept) { content.scripts[kept.first] = std::move(kept.second); }};
     auto change = changes.next();
     for (; change && *change; change = changes.next())
@@ -62,6 +63,8 @@ Result<> ScratchJournal::commit(const JournalChanges& changes) {
         bytes += wire::encode(run ? Change(*run) : Change(sluid));
     for (const auto& kept : changes.scripts)
         bytes += wire::encode(Change(KeptScript(kept)));
+    if (changes.pause)
+        bytes += wire::encode(Change(*changes.pause));
     return write(bytes, {extent_.begin, extent_.end + bytes.size()});
 }
 
@@ -84,6 +87,7 @@ Result<> ScratchJournal::compact() {
         bytes += wire::encode(Change(std::move(run)));
     for (const auto& kept : content->scripts)
         bytes += wire::encode(Change(KeptScript(kept)));
+    bytes += wire::encode(Change(PauseChange{content->pause}));
     compacted_bytes_ = bytes.size();
     const bool fits_before = sizeof extent_ + bytes.size() <= extent_.begin;
     const std::size_t begin = fits_before ? sizeof extent_ : extent_.end;

@@ -25,11 +25,16 @@ public:
 
     bool prepared() const { return statement_ != nullptr; }
 
+    /// The values must outlive the rows that follow.
+    template <typename... Values>
+    bool give(const Values&... values) {
+        int index = 0;
+        return ((bind(++index, values) == SQLITE_OK) && ...);
+    }
+
     template <typename... Values>
     bool run(const Values&... values) {
-        int index = 0;
-        const bool done = ((bind(++index, values) == SQLITE_OK) && ...) &&
-                          sqlite3_step(statement_) == SQLITE_DONE;
+        const bool done = give(values...) && sqlite3_step(statement_) == SQLITE_DONE;
         sqlite3_reset(statement_);
         return done;
     }

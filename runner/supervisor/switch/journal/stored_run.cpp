@@ -52,13 +52,20 @@ Result<JobRecord> job_as_given(const StoredRun& run) {
 
 } // namespace
 
+std::string owner_of(const JobRecord& job) {
+    if (job.has("user_name"))
+        return std::string(job.text("user_name"));
+    return job.has("user_id") ? std::to_string(job.integer("user_id")) : "";
+}
+
 StoredRun make_stored_run(JobRecord job, Sluid spare) {
     return {.summary = {.sluid = job.sluid() == Sluid::none ? spare : job.sluid(),
                         .job_id = job.job_id(),
                         .nodes = std::string(job.text("nodes")),
                         .since = Clock::since_1970().count(),
                         .restart_count = integer_if_set(job, "restart_cnt"),
-                        .submit_time = integer_if_set(job, "submit_time")},
+                        .submit_time = integer_if_set(job, "submit_time"),
+                        .user = owner_of(job)},
             .job = std::move(job)};
 }
 

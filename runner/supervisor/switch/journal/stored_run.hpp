@@ -14,7 +14,11 @@ struct StoredRun {
     // It has a sluid only if the host gave one.
     std::variant<JobRecord, std::string> job;
     std::string jobinfo_frame{'\0'};
+    std::string setup_cause; // Empty unless its setup failed.
 };
+
+/// A name or else a number; empty if the job has neither.
+std::string owner_of(const JobRecord& job);
 
 /// The run is named `spare` if the job has no sluid.
 StoredRun make_stored_run(JobRecord job, Sluid spare = Sluid::none);

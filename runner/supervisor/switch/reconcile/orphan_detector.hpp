@@ -21,6 +21,7 @@ public:
     using Time = std::chrono::steady_clock::time_point;
 
     explicit OrphanDetector(Duration grace) : grace_(grace) {}
+    void set_grace(Duration grace) { grace_ = grace; }
 
     /// One verdict for each holder, and none where its job is alive. The grace lies between
     /// two fetches, so one list given twice is no check on itself. Holders left out are forgotten.

@@ -111,10 +111,16 @@ void Reconciler::schedule() {
     timer_.start(settings_.reconcile_interval, [this] {
         if (!hosts_.has_supplier())
             return;
-        if (searches_.empty())
+        if (searches_.empty() && !runs_.waiting().has_obstacle())
             search({.apply = true}, nullptr);
         schedule();
     });
+}
+
+void Reconciler::follow_settings() {
+    detector_.set_grace(settings_.orphan_grace);
+    timer_.cancel();
+    schedule();
 }
 
 void Reconciler::search(request::Reconcile request, RequesterPointer requester) {
@@ -146,8 +152,9 @@ void Reconciler::begin() {
 void Reconciler::inventory_taken(const Outcome& outcome) {
     Search& search = searches_.front();
     search.inventory = read_inventory(outcome);
+    inventory_problem_ = search.inventory ? "" : search.inventory.error().message;
     if (!search.inventory)
-        log_.note(LogLevel::error, search.inventory.error().message);
+        log_.note(LogLevel::error, inventory_problem_);
     if (const auto& given = search.request.jobs) {
         compare(given->jobs, search.arrived - given->age);
         return finish();
@@ -199,8 +206,10 @@ void Reconciler::compare(const std::vector<ListedJob>& jobs, Clock::time_point f
 
 void Reconciler::tear_down(const Finding& orphan, const Jobinfo* inventory_jobinfo,
                            const RequesterPointer& requester) {
-    log_.note(LogLevel::info, formatted("JobId={} sluid={} is an orphan: its job is gone",
-                                        orphan.job_id, to_string(orphan.sluid)));
+    log_.note(LogLevel::info,
+              formatted("JobId={} sluid={} is an orphan: its job is gone", orphan.job_id,
+                        to_string(orphan.sluid)),
+              {.job_id = orphan.job_id, .sluid = orphan.sluid});
     // Of several entries with one sluid, the first serves; the next search sees what is left.
     request::CompleteJob complete{.job = job_named_by(orphan)};
     if (inventory_jobinfo)

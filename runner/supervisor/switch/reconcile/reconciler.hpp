@@ -19,6 +19,10 @@ public:
 
     /// Starts the periodic search, which goes on for as long as there is a supplier.
     void schedule();
+    void follow_settings();
+
+    /// Why the last inventory failed; empty if it did not.
+    const std::string& inventory_problem() const { return inventory_problem_; }
 
 private:
     struct Search {
@@ -42,6 +46,7 @@ private:
     RunRequests& requests_;
     Hosts& hosts_;
     OrphanDetector detector_;
+    std::string inventory_problem_;
     std::deque<Search> searches_; // One at a time, so that lists are judged in order.
     Timer timer_;
 };

@@ -22,7 +22,8 @@ constexpr std::size_t max_cause_bytes = 256;
 /// Whether running it again could show a fault of the script's.
 bool is_worth_replaying(const Invocation& invocation, const Outcome& outcome) {
     if (invocation.kind != ScriptKind::switch_script || invocation.arguments.empty() ||
-        outcome.ending == Ending::not_run || outcome.ending == Ending::cancelled)
+        outcome.ending == Ending::not_run || outcome.ending == Ending::cancelled ||
+        outcome.asks_for_later())
         return false;
     if (invocation.function == switch_function::job_complete)
         return judge_teardown(outcome) != slurm_success;

@@ -1,11 +1,13 @@
 // An open run as the supervisor holds it.
 #pragma once
 
+#include "protocol/kinds/switch/contract.hpp"
 #include "runner/supervisor/calls/call_queue.hpp"
 #include "runner/supervisor/hosts/requester.hpp"
 #include "runner/supervisor/io/loop.hpp"
 #include "runner/supervisor/switch/journal/stored_run.hpp"
 #include "runner/supervisor/switch/runs/run_life.hpp"
+#include "runner/supervisor/switch/runs/run_tally.hpp"
 #include "runner/supervisor/switch/runs/teardowns_by_node.hpp"
 
 namespace sluarun {
@@ -21,7 +23,9 @@ struct Run {
     StoredRun stored;
     RunLife life;
     Clock::time_point began;
-    Clock::time_point deadline; // Of all its setup's waiting.
+    Clock::time_point queued_at;     // Anew after a pause or an outage.
+    Clock::time_point deadline;      // Of all its setup's waiting, but for trouble.
+    Clock::time_point undoing_began; // After a setup that raised.
     bool announced = false;
 
     JobRecord job_at_end;
@@ -39,9 +43,28 @@ struct Run {
     std::vector<RequesterPointer> forgetters;
     StartResult start_result;
     int teardown_code = 0;
+    std::string teardown_cause; // Of its last failure.
+    std::uint32_t failed_teardowns = 0;
+
+    // How its last call ended, if that was no verdict.
+    bool must_wait = false;
+    std::optional<Duration> asked_delay; // Unset, it waits for the end of a pause or an outage.
+    std::string asked_reason;
+    std::string asked_for_owner;
+    std::uint32_t delays = 0;
+    std::string told_owner;
+
+    RunTally::Tallied tallied;
 
     std::optional<TeardownsByNode::Mark> mark; // While its teardown is under way.
     TeardownsByNode::Mark horizon = 0;         // Its setup waits for the teardowns up to this one.
 };
+
+/// The answer to a start that is called off while nothing of its setup is on the fabric.
+inline StartResult unstarted_result() {
+    return {.code = slurm_error,
+            .message = "cancelled before the setup began",
+            .why_not_run = NotRun::withdrawn};
+}
 
 } // namespace sluarun

@@ -22,7 +22,8 @@ Actions close(RunLife& life) {
 }
 
 Actions begin_teardown(RunLife& life, Actions actions) {
-    life = {.end_requested = true, .raised = life.raised, .held = life.held};
+    life = {
+        .end_requested = true, .raised = life.raised, .held = life.held, .leftover = life.leftover};
     return enter(life, Phase::recording_teardown, std::move(actions));
 }
 
@@ -46,26 +47,80 @@ Actions after_setup(RunLife& life, Phase next) {
 /// The journal keeps saying that the teardown is under way, so a restart takes it up again.
 Actions give_up_for_now(RunLife& life) {
     life.cancelled = true;
-    return enter(life, Phase::failed, {answer_complete});
+    return enter(life, Phase::failed, {answer_complete, wait_to_heal});
 }
 
-Actions during_setup(RunLife& life, RunEvent event) {
+Actions attempt_setup(RunLife& life) {
+    ++life.attempt;
+    return enter(life, Phase::setup, {run_setup});
+}
+
+Actions give_setup_up(RunLife& life) {
+    if (life.leftover == Leftover::none)
+        return enter(life, Phase::erasing, {erase});
+    const bool is_stopped = life.end_requested || life.cancelled;
+    life.raised =
+        life.leftover == Leftover::raised || (life.leftover == Leftover::unfinished && !is_stopped);
+    return after_setup(life, Phase::abandoned);
+}
+
+bool is_setup_wanted(const RunLife& life, const Circumstances& circumstances) {
+    return !life.end_requested && !life.cancelled && circumstances.is_wanted;
+}
+
+Actions after_failed_attempt(RunLife& life, bool must_wait, const Circumstances& circumstances) {
+    if (must_wait && is_setup_wanted(life, circumstances))
+        return enter(life, Phase::setup_wait, {wait_out_trouble});
+    return give_setup_up(life);
+}
+
+Actions during_setup(RunLife& life, RunEvent event, const Circumstances& circumstances) {
     switch (event) {
     case start_cancelled:
         life.cancelled = true;
         return {stop_call};
     case start_withdrawn:
         return {drop_call};
+    case call_held_back:
+        --life.attempt;
+        return after_failed_attempt(life, true, circumstances);
     case setup_gave_jobinfo:
         life.cancelled = false;
+        life.leftover = Leftover::none;
         return enter(life, Phase::recording_jobinfo, {record});
-    case setup_left_nothing:
+    case setup_declined:
+        life.leftover = Leftover::none;
         return enter(life, Phase::erasing, {erase});
+    case setup_left_nothing:
+        life.leftover = circumstances.must_wait ? Leftover::unfinished : life.leftover;
+        break;
     case setup_raised:
-        life.raised = true;
-        [[fallthrough]];
+        life.leftover = Leftover::raised;
+        break;
     case setup_left_unknown:
-        return after_setup(life, Phase::abandoned);
+        life.leftover = Leftover::unknown;
+        break;
+    default:
+        return {};
+    }
+    return after_failed_attempt(life, circumstances.must_wait, circumstances);
+}
+
+Actions during_undoing(RunLife& life, RunEvent event, const Circumstances& circumstances) {
+    switch (event) {
+    case start_cancelled:
+        life.cancelled = true;
+        return {stop_call};
+    case teardown_succeeded:
+        life.leftover = Leftover::none;
+        return is_setup_wanted(life, circumstances) ? attempt_setup(life) : give_setup_up(life);
+    case call_held_back:
+        return after_failed_attempt(life, true, circumstances);
+    case teardown_asked_again:
+    case teardown_failed:
+    case teardown_lost:
+    case teardown_stopped:
+        return after_failed_attempt(life, circumstances.must_wait, circumstances);
     default:
         return {};
     }
@@ -74,7 +129,7 @@ Actions during_setup(RunLife& life, RunEvent event) {
 Actions before_teardown(RunLife& life, RunEvent event, const Circumstances& circumstances) {
     const bool is_called_off = event == start_cancelled || event == start_withdrawn;
     switch (life.phase) {
-    case Phase::waiting:
+    case Phase::queued:
         if (event == turn_came)
             return enter(life, Phase::recording_start, {record});
         if (event == end_requested || is_called_off)
@@ -82,12 +137,22 @@ Actions before_teardown(RunLife& life, RunEvent event, const Circumstances& circ
         break;
     case Phase::recording_start:
         if (event == recorded)
-            return enter(life, Phase::setup, {run_setup});
+            return attempt_setup(life);
         if (event == record_failed || is_called_off)
             return enter(life, Phase::erasing, {erase});
         break;
     case Phase::setup:
-        return during_setup(life, event);
+        return during_setup(life, event, circumstances);
+    case Phase::setup_wait:
+        life.cancelled = event == start_cancelled;
+        if (event == end_requested || is_called_off)
+            return give_setup_up(life);
+        if (event == turn_came)
+            return life.leftover >= Leftover::raised ? enter(life, Phase::undoing, {run_teardown})
+                                                     : attempt_setup(life);
+        break;
+    case Phase::undoing:
+        return during_undoing(life, event, circumstances);
     default:
         life.unwanted = event == recorded && !circumstances.is_wanted;
         if (event == recorded || event == record_failed)
@@ -97,6 +162,13 @@ Actions before_teardown(RunLife& life, RunEvent event, const Circumstances& circ
     return {};
 }
 
+Actions defer_teardown(RunLife& life) {
+    if (life.raised) // Nobody is kept waiting for it.
+        return enter(life, Phase::teardown_wait, {wait_out_trouble, answer_complete});
+    return life.cancelled ? give_up_for_now(life)
+                          : enter(life, Phase::teardown_wait, {wait_out_trouble});
+}
+
 Actions during_teardown(RunLife& life, RunEvent event, const Circumstances& circumstances) {
     switch (event) {
     case teardown_cancelled:
@@ -104,6 +176,9 @@ Actions during_teardown(RunLife& life, RunEvent event, const Circumstances& circ
         return {stop_call};
     case teardown_succeeded:
         return enter(life, Phase::erasing, {erase});
+    case call_held_back:
+        --life.attempt;
+        return defer_teardown(life);
     case teardown_asked_again:
     case teardown_failed:
     case teardown_lost:
@@ -112,6 +187,8 @@ Actions during_teardown(RunLife& life, RunEvent event, const Circumstances& circ
     default:
         return {};
     }
+    if (circumstances.must_wait)
+        return defer_teardown(life);
     if (life.raised && circumstances.out_of_patience)
         return enter(life, Phase::erasing, {report_giving_up, erase});
     if (life.raised)
@@ -124,14 +201,14 @@ Actions during_teardown(RunLife& life, RunEvent event, const Circumstances& circ
     }
     if (event == teardown_stopped || (event == teardown_lost && ++life.losses < max_losses))
         return enter(life, Phase::retry_wait, {note, wait_briefly});
-    return enter(life, Phase::failed, {note, answer_complete});
+    return enter(life, Phase::failed, {note, answer_complete, wait_to_heal});
 }
 
 Actions at_rest(RunLife& life, RunEvent event, const Circumstances& circumstances) {
     if (event == forgotten)
         return enter(life, Phase::erasing, {erase});
-    if (life.phase == Phase::retry_wait || life.phase == Phase::postponed) {
-        if (event == (life.phase == Phase::postponed ? turn_came : timer_fired) ||
+    if (life.phase >= Phase::teardown_wait && life.phase <= Phase::postponed) {
+        if (event == (life.phase == Phase::retry_wait ? timer_fired : turn_came) ||
             event == retry_requested || (event == end_requested && life.raised))
             return attempt_teardown(life, circumstances, {note, run_teardown});
         return event == teardown_cancelled ? give_up_for_now(life) : Actions{};
@@ -144,9 +221,9 @@ Actions at_rest(RunLife& life, RunEvent event, const Circumstances& circumstance
         life.unwanted = false;
         return enter(life, Phase::recording_jobinfo, {record});
     }
-    const bool due = event == end_requested ||
-                     (event == retry_requested && life.phase != Phase::up) ||
-                     (event == timer_fired && life.phase == Phase::abandoned);
+    const bool due =
+        event == end_requested ||
+        ((event == retry_requested || event == timer_fired) && life.phase != Phase::up);
     return due ? begin_teardown(life, {record}) : Actions{};
 }
 
@@ -168,13 +245,16 @@ Actions advance(RunLife& life, RunEvent event, const Circumstances& circumstance
         life.cancelled = false;
     const bool journal_answered = event == recorded || event == record_failed;
     switch (life.phase) {
-    case Phase::waiting:
+    case Phase::queued:
     case Phase::recording_start:
     case Phase::setup:
+    case Phase::setup_wait:
+    case Phase::undoing:
     case Phase::recording_jobinfo:
         return before_teardown(life, event, circumstances);
     case Phase::up:
     case Phase::abandoned:
+    case Phase::teardown_wait:
     case Phase::retry_wait:
     case Phase::postponed:
     case Phase::failed:
@@ -218,6 +298,8 @@ std::optional<RunState> public_state(Phase phase) {
     switch (phase) {
     case Phase::recording_start:
     case Phase::setup:
+    case Phase::setup_wait:
+    case Phase::undoing:
     case Phase::recording_jobinfo:
         return RunState::setting_up;
     case Phase::up:
@@ -226,13 +308,14 @@ std::optional<RunState> public_state(Phase phase) {
         return RunState::abandoned;
     case Phase::recording_teardown:
     case Phase::teardown:
+    case Phase::teardown_wait:
         return RunState::tearing_down;
     case Phase::retry_wait:
     case Phase::postponed:
         return RunState::retry_wait;
     case Phase::failed:
         return RunState::failed;
-    case Phase::waiting:
+    case Phase::queued:
     case Phase::erasing:
     case Phase::closed:
         break;

@@ -8,14 +8,19 @@
 namespace sluarun {
 
 enum class Phase {
-    waiting, // For an older run of its job, or teardowns on its nodes. Nothing is owed yet.
+    /// Behind an older run of its job, teardowns on its nodes, a pause or an outage. Nothing is
+    /// owed yet.
+    queued,
     recording_start,
     setup,
+    setup_wait, // To be repeated.
+    undoing,    // The teardown of a setup that was cut off, before that is repeated.
     recording_jobinfo,
     up,
     abandoned,
     recording_teardown,
     teardown,
+    teardown_wait,
     retry_wait,
     postponed, // The teardown after a setup that raised waits for a later run of its job to end.
     failed,
@@ -32,6 +37,8 @@ enum class RunEvent {
     recorded, // The answer to `record` or `erase`.
     record_failed,
     setup_gave_jobinfo,
+    call_held_back, // By a pause or an outage, before it started.
+    setup_declined,
     setup_left_nothing,
     setup_left_unknown,
     setup_raised,
@@ -57,6 +64,8 @@ enum class RunAction {
     erase,
     run_setup,
     run_teardown,
+    wait_out_trouble,
+    wait_to_heal,
     stop_call,
     drop_call, // Only if it has not started.
     wait_for_host,
@@ -70,13 +79,22 @@ enum class RunAction {
     retire,
 };
 
+/// What its setups so far may have left on the fabric.
+enum class Leftover {
+    none,
+    unfinished, // The script has returned, and its next attempt may go on from there.
+    raised,
+    unknown,
+};
+
 struct RunLife {
-    Phase phase = Phase::waiting;
+    Phase phase = Phase::queued;
     bool end_requested = false;
     bool cancelled = false;
     bool unwanted = false;    // Abandoned only because its starts were withdrawn.
     bool raised = false;      // See RunSummary::setup_raised.
     std::optional<bool> held; // Unset, the script's answer decides.
+    Leftover leftover = Leftover::none;
     std::uint32_t attempt = 0;
     std::uint32_t retries_used = 0;
     std::uint32_t losses = 0;
@@ -87,6 +105,7 @@ struct Circumstances {
     bool script_blocks = false;
     std::optional<bool> host_holds; // With end_requested.
     bool is_wanted = true;          // By a start that has not been withdrawn.
+    bool must_wait = false;         // With the end of a call: it is no verdict.
     bool out_of_patience = false;
     bool has_live_successor = false; // A later run of its job has begun, and not closed or failed.
 };
@@ -96,7 +115,8 @@ std::vector<RunAction> advance(RunLife& life, RunEvent event, const Circumstance
 
 /// Whether it is at rest with a teardown that has failed, so that no later run waits for it.
 inline bool has_failed(const RunLife& life) {
-    return life.phase == Phase::failed || (life.raised && life.phase == Phase::retry_wait);
+    return life.phase == Phase::failed ||
+           (life.raised && (life.phase == Phase::retry_wait || life.phase == Phase::teardown_wait));
 }
 
 /// Whether its nodes are held for the teardown.

@@ -34,22 +34,33 @@ std::string jobinfo_text(std::string_view frame, bool hide_strings) {
 
 } // namespace
 
-std::string owner_of(const JobRecord& job) {
-    if (job.has("user_name"))
-        return std::string(job.text("user_name"));
-    return job.has("user_id") ? std::to_string(job.integer("user_id")) : "?";
+std::string cause_of(const Outcome& outcome) {
+    return std::string(cut_to(describe(outcome), longest));
+}
+
+void log_about(Log& log, LogLevel level, const RunSummary& run, std::string_view text,
+               Dictionary details) {
+    details.emplace_back("nodes", cut_to(run.nodes, longest));
+    log.note(level, text, {.job_id = run.job_id, .sluid = run.sluid, .user_name = run.user},
+             std::move(details));
 }
 
 void RunLogLine::write(Log& log) const {
-    const LogLevel level = run.message.empty() ? LogLevel::info : LogLevel::error;
+    const bool is_ok = run.message.empty();
+    const LogLevel level = is_ok || waits ? LogLevel::info : LogLevel::error;
     if (!log.wants(level))
         return;
     const std::string_view nodes = run.nodes;
-    log.note(level, formatted("{} JobId={} sluid={} user={} nodes={}{} jobinfo={}: {}", what,
-                              run.job_id, to_string(run.sluid), owner, cut_to(nodes, longest),
-                              nodes.size() > longest ? "..." : "",
-                              jobinfo_text(jobinfo_frame, log.goes_to_host()),
-                              run.message.empty() ? "ok" : run.message));
+    log_about(log, level, run,
+              formatted("{} JobId={} sluid={} user={} nodes={}{} jobinfo={}: {}{}", what,
+                        run.job_id, to_string(run.sluid), run.user.empty() ? "?" : run.user,
+                        cut_to(nodes, longest), nodes.size() > longest ? "..." : "",
+                        jobinfo_text(jobinfo_frame, log.goes_to_host()), is_ok ? "ok" : run.message,
+                        waits ? "; it waits" : ""),
+              {{"event", what},
+               {"verdict", waits   ? "later"
+                           : is_ok ? "ok"
+                                   : "failed"}});
 }
 
 } // namespace sluarun

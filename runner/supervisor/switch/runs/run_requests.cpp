@@ -2,6 +2,7 @@
 
 #include "protocol/base/text.hpp"
 #include "protocol/kinds/switch/contract.hpp"
+#include "protocol/kinds/switch/owner_text.hpp"
 #include "runner/supervisor/switch/runs/run_log.hpp"
 
 namespace sluarun {
@@ -90,6 +91,7 @@ Run* RunRequests::find_ended(const JobRecord& job, RequestTime made_at) {
 }
 
 void RunRequests::start(request::StartJob request, const RequesterPointer& requester) {
+    requester->waited = request.waited;
     const JobRecord& job = request.job;
     const Sluid name = job.sluid() == Sluid::none ? request.spare_sluid : job.sluid();
     if (job.job_id() == 0 || name == Sluid::none)
@@ -135,7 +137,7 @@ void RunRequests::join(Run& run, const RequesterPointer& requester) {
 }
 
 Clock::time_point RunRequests::deadline_of(const Requester& start) const {
-    return Clock::time_point(start.made_at) + settings_.queue_timeout;
+    return Clock::time_point(start.made_at) + start.waited + settings_.queue_timeout;
 }
 
 void RunRequests::open_run(request::StartJob request, const RequesterPointer& requester) {
@@ -157,16 +159,20 @@ void RunRequests::consider(RunSerial serial) {
     Run* run = runs_.find(serial);
     if (run && run->life.phase == Phase::postponed)
         return runs_.tell(serial, RunEvent::turn_came);
-    if (!run || run->life.phase != Phase::waiting)
+    if (!run || run->life.phase != Phase::queued || runs_.waiting().awaits_admission(serial))
         return;
+    if (!runs_.waiting().admits(serial))
+        return runs_.hold_back(*run);
     for (const RunSerial older : runs_.runs_of(run->stored.summary.job_id)) {
         if (older == serial)
             break;
         const Run& before = *runs_.find(older);
         if (!has_failed(before.life))
-            return fail_at_deadline(*run, "an earlier run of the job was still being torn down");
+            return fail_at_deadline(*run, "an earlier run of the job was still being torn down",
+                                    older);
         if (before.stored.summary.sluid == run->stored.summary.sluid) {
             run->start_result.why_not_run = NotRun::earlier_teardown;
+            run->start_result.for_owner = failure_for_owner({});
             run->start_result.message =
                 "the run is still set up, as its teardown failed: " + before.stored.summary.message;
             return runs_.tell(serial, RunEvent::start_cancelled);
@@ -179,11 +185,11 @@ void RunRequests::consider(RunSerial serial) {
     blocked_.emplace(*blocker, serial);
     // By default the two limits are equal, and the setup is then to go ahead.
     constexpr Duration moment = stall_after / 2;
-    const auto due = run->began + settings_.sync_timeout;
+    const auto due = run->queued_at + settings_.sync_timeout;
     if (due > run->deadline + moment)
         return fail_at_deadline(*run, "a teardown was still under way on its nodes");
     run->timer.start(due - Clock::now(), [=, this] {
-        log_.note(LogLevel::info,
+        log_about(log_, LogLevel::info, run->stored.summary,
                   formatted("JobId={} is set up although a teardown is still under way on its "
                             "nodes (sync-timeout)",
                             run->stored.summary.job_id));
@@ -193,10 +199,15 @@ void RunRequests::consider(RunSerial serial) {
     });
 }
 
-void RunRequests::fail_at_deadline(Run& run, const char* cause) {
-    run.timer.start(run.deadline - Clock::now(), [this, &run, cause] {
+void RunRequests::fail_at_deadline(Run& run, const char* cause, RunSerial awaited) {
+    run.timer.start(run.deadline - Clock::now(), [this, &run, cause, awaited] {
+        if (runs_.waiting().has_waited(awaited)) { // Its patience is then the limit.
+            run.deadline = Clock::now() + settings_.queue_timeout;
+            return consider(run.serial);
+        }
         run.start_result.why_not_run = NotRun::earlier_teardown;
         run.start_result.message = not_run_in_time(settings_.queue_timeout, cause);
+        run.start_result.for_owner = failure_for_owner({});
         runs_.tell(run.serial, RunEvent::start_cancelled);
     });
 }
@@ -227,7 +238,7 @@ void RunRequests::complete(request::CompleteJob request, const RequesterPointer&
         run = find_ended(request.job, requester->made_at);
     }
     // A run that still waits has nothing to tear down, but the one that it waits for may.
-    while (run && run->life.phase == Phase::waiting && !request.only_if_owed) {
+    while (run && run->life.phase == Phase::queued && !request.only_if_owed) {
         runs_.tell(run->serial, RunEvent::end_requested);
         run = find_ended(request.job, requester->made_at);
     }
@@ -257,6 +268,9 @@ void RunRequests::complete(request::CompleteJob request, const RequesterPointer&
 void RunRequests::enlist(Run& run, std::vector<RequesterPointer> Run::* list,
                          const RequesterPointer& requester) {
     (run.*list).push_back(requester);
+    if (run.stored.summary.is_waiting)
+        requester->waits(
+            {run.stored.summary.message, list == &Run::starters ? run.told_owner : ""});
     requester->on_cancel = [this, serial = run.serial, list, who = requester.get()] {
         cancel(serial, list, *who);
     };
@@ -320,11 +334,9 @@ void RunRequests::forget(request::Forget request, const RequesterPointer& reques
             "job {} may still be running, and no teardown of it has failed. Forgetting it "
             "leaves its network set up for good; give --force to do that",
             run->stored.summary.job_id)});
-    const auto job = job_of(run->stored);
     StoredRun& stored = run->stored;
     stored.summary.message = "dropped by an admin, without a teardown";
-    RunLogLine{"forget", stored.summary, stored.jobinfo_frame, job ? owner_of(*job) : "?"}.write(
-        log_);
+    RunLogLine{"forget", stored.summary, stored.jobinfo_frame}.write(log_);
     run->forgetters.push_back(requester);
     runs_.tell(run->serial, RunEvent::forgotten);
 }
@@ -332,16 +344,23 @@ void RunRequests::forget(request::Forget request, const RequesterPointer& reques
 void RunRequests::recover(StoredRun stored) {
     using namespace std::chrono;
     const RunLife life = recovered_life(stored.summary);
+    stored.summary.is_waiting = false;
     if (stored.summary.state == RunState::setting_up)
-        stored.summary.message = "the setup was cut off by a restart";
+        stored.summary.message = stored.setup_cause = "the setup was cut off by a restart";
+    if (stored.summary.user.empty()) // An earlier format did not keep it apart.
+        stored.summary.user = owner_of(job_of(stored).value_or({}));
     stored.summary.state = *public_state(life.phase);
     const auto now = Clock::since_1970();
     const Duration age = now - std::clamp(milliseconds(stored.summary.since), 0ms, now);
 
     Run& run = runs_.add(std::move(stored), life);
-    run.began -= age;
+    run.undoing_began = run.began -= age;
     run.is_recovered = true;
     runs_.announce(run);
+    if (life.phase == Phase::failed) {
+        run.teardown_cause = run.stored.summary.message;
+        runs_.wait_to_heal(run);
+    }
     if (life.phase == Phase::abandoned)
         runs_.tell(run.serial, RunEvent::timer_fired);
 }
@@ -353,11 +372,12 @@ void RunRequests::take_on(StoredRun stored) {
     recover(std::move(stored));
 }
 
-RunSerial RunRequests::list(RunSerial cursor, std::vector<RunDetail>& page) const {
+RunSerial RunRequests::list(RunSerial cursor, const RunFilter& filter,
+                            std::vector<RunDetail>& page) const {
     std::size_t bytes = 0;
     for (auto next = runs_.all().upper_bound(cursor); next != runs_.all().end(); ++next) {
         const StoredRun& stored = next->second.stored;
-        if (next->second.life.phase == Phase::erasing)
+        if (next->second.life.phase == Phase::erasing || !filter.matches(stored.summary))
             continue;
         auto jobinfo = unpack_jobinfo_frame(stored.jobinfo_frame);
         page.push_back({stored.summary, jobinfo ? std::move(*jobinfo) : std::nullopt});

@@ -21,7 +21,7 @@ public:
     void take_on(StoredRun stored);
 
     /// Fills in about a message's worth of runs after `cursor`; gives the next cursor, or zero.
-    RunSerial list(RunSerial cursor, std::vector<RunDetail>& page) const;
+    RunSerial list(RunSerial cursor, const RunFilter& filter, std::vector<RunDetail>& page) const;
 
 private:
     Run* find(std::uint32_t job_id, Sluid sluid);
@@ -35,7 +35,7 @@ private:
     void cancel(RunSerial serial, std::vector<RequesterPointer> Run::* list, Requester& requester);
     void dismiss(Run& run, std::vector<RequesterPointer> Run::* list, Requester& requester);
     void consider(RunSerial serial);
-    void fail_at_deadline(Run& run, const char* cause);
+    void fail_at_deadline(Run& run, const char* cause, RunSerial awaited = 0);
     void settled(std::uint32_t job_id, std::optional<TeardownsByNode::Mark> mark);
 
     const Settings& settings_;

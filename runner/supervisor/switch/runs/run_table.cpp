@@ -1,11 +1,10 @@
 #include "runner/supervisor/switch/runs/run_table.hpp"
 
-#include "protocol/base/base64.hpp"
 #include "protocol/base/text.hpp"
 #include "protocol/kinds/switch/contract.hpp"
 #include "protocol/kinds/switch/job_end.hpp"
+#include "protocol/kinds/switch/owner_text.hpp"
 #include "runner/supervisor/switch/runs/run_log.hpp"
-#include "runner/supervisor/switch/runs/run_observer.hpp"
 
 namespace sluarun {
 namespace {
@@ -17,34 +16,16 @@ constexpr Duration host_grace = 2s;
 constexpr Duration brief_wait = 100ms;
 constexpr Duration longest_back_off = 30s;
 
-RunEvent event_of_teardown(const Outcome& outcome) {
-    if (outcome.ending == Ending::lost || outcome.ending == Ending::not_run)
-        return RunEvent::teardown_lost;
-    if (outcome.ending == Ending::cancelled)
-        return RunEvent::teardown_stopped;
-    const int code = judge_teardown(outcome);
-    if (code == slurm_eagain)
-        return RunEvent::teardown_asked_again;
-    return code == slurm_success ? RunEvent::teardown_succeeded : RunEvent::teardown_failed;
-}
-
-std::string cause_of(const Outcome& outcome) {
-    constexpr std::size_t longest = 1024;
-    return std::string(cut_to(describe(outcome), longest));
-}
-
-Call call_for(const Run& run, Invocation invocation) {
-    return {.invocation = std::move(invocation),
-            .job_id = run.stored.summary.job_id,
-            .sluid = run.stored.summary.sluid};
-}
-
 } // namespace
 
 RunTable::RunTable(Loop& loop, const Settings& settings, Log& log, Journal& journal,
                    Dispatcher& dispatcher, SiteScript& script)
     : loop_(loop), settings_(settings), log_(log), journal_(journal), dispatcher_(dispatcher),
-      script_(script) {}
+      script_(script), health_(loop, settings, log, script.source()), waiting_(loop, settings) {
+    health_.on_change = [this] { obstacles_changed(); };
+    health_.is_paused = [this] { return pause_.has_value(); };
+    waiting_.on_turn = [this](RunSerial serial) { turn_came(runs_.at(serial)); };
+}
 
 Run& RunTable::add(StoredRun&& stored, RunLife life) {
     const RunSerial serial = ++last_serial_;
@@ -52,14 +33,13 @@ Run& RunTable::add(StoredRun&& stored, RunLife life) {
     job_by_sluid_.emplace(stored.summary.sluid, stored.summary.job_id);
     Run& run = runs_.try_emplace(runs_.end(), serial, loop_, serial, std::move(stored))->second;
     run.life = life;
-    run.began = Clock::now();
+    run.began = run.queued_at = Clock::now();
     if (is_setting_up(life.phase)) {
-        run.start_result = {.code = slurm_error,
-                            .message = "cancelled before the setup began",
-                            .why_not_run = NotRun::withdrawn};
+        run.start_result = unstarted_result();
         run.stored.script_had_teardown = script_.facts().defines(switch_function::job_complete);
         ++unanswered_setups_;
     }
+    recount(run);
     return run;
 }
 
@@ -81,7 +61,7 @@ std::optional<std::uint32_t> RunTable::job_of(Sluid sluid) const {
 bool RunTable::has_live_successor(const Run& run) const {
     return std::ranges::any_of(by_job_.at(run.stored.summary.job_id), [&](RunSerial serial) {
         const RunLife& life = runs_.at(serial).life;
-        return serial > run.serial && life.phase != Phase::waiting && !has_failed(life);
+        return serial > run.serial && life.phase != Phase::queued && !has_failed(life);
     });
 }
 
@@ -89,7 +69,9 @@ Circumstances RunTable::circumstances(const Run& run) const {
     return {.retries = settings_.retries,
             .script_blocks = blocks_completion(script_.facts()),
             .is_wanted = !run.starts.empty(),
-            .out_of_patience = run.life.raised && Clock::now() - run.began >= settings_.patience,
+            .must_wait = run.must_wait,
+            .out_of_patience =
+                run.life.raised && Clock::now() - run.undoing_began >= settings_.patience,
             .has_live_successor = run.life.raised && has_live_successor(run)};
 }
 
@@ -110,14 +92,7 @@ void RunTable::deliver(Run& run, const Notice& notice) {
     const std::vector<RunAction> actions = advance(run.life, notice.event, now);
     const Phase phase = run.life.phase;
     if (phase != before)
-        run.timer.cancel();
-    unanswered_setups_ += int{is_setting_up(phase)} - int{is_setting_up(before)};
-    if (phase == Phase::failed && before != Phase::failed && run.life.cancelled) {
-        run.teardown_code = slurm_error;
-        run.stored.summary.message = "cancelled";
-    }
-    if (phase == Phase::recording_teardown && !run.mark && !run.life.raised)
-        run.mark = teardowns_.enter(run.stored.summary.nodes);
+        note_new_phase(run, before, notice.event);
 
     // Hosts must know of a change before they get the answer that follows from it.
     if (const auto state = public_state(phase); state && state != public_state(before)) {
@@ -126,6 +101,7 @@ void RunTable::deliver(Run& run, const Notice& notice) {
     }
     if (phase == Phase::closed && run.announced)
         on_change(reply::RunClosed{run.stored.summary.sluid, run.stored.summary.job_id}, 0);
+    recount(run);
 
     const bool settled = phase != before && (has_failed(run.life) || phase == Phase::closed);
     const std::uint32_t job_id = run.stored.summary.job_id;
@@ -136,6 +112,53 @@ void RunTable::deliver(Run& run, const Notice& notice) {
         perform(run, action);
     if (settled)
         on_settled(job_id, mark);
+}
+
+void RunTable::note_new_phase(Run& run, Phase before, RunEvent event) {
+    const Phase phase = run.life.phase;
+    RunSummary& summary = run.stored.summary;
+    run.timer.cancel();
+    if (std::exchange(summary.is_waiting, false) && event == RunEvent::turn_came)
+        summary.message.clear();
+    summary.setup_raised = run.life.raised;
+    if (phase < Phase::recording_jobinfo || phase == Phase::teardown ||
+        phase == Phase::teardown_wait) {
+        waiting_.interrupt(run.serial);
+    } else {
+        waiting_.forget(run.serial);
+        run.delays = 0;
+    }
+
+    unanswered_setups_ += int{is_setting_up(phase)} - int{is_setting_up(before)};
+    if (is_setting_up(before) && !is_setting_up(phase))
+        run.stored.setup_cause = run.start_result.message;
+    if (phase == Phase::recording_teardown && !run.is_recovered)
+        run.undoing_began = Clock::now();
+    if (phase == Phase::recording_teardown && !run.mark && !run.life.raised)
+        run.mark = teardowns_.enter(summary.nodes);
+    if (phase == Phase::failed && run.life.cancelled) {
+        run.teardown_code = slurm_error;
+        summary.message = "cancelled";
+    }
+    if (phase == Phase::failed && !summary.failed_since)
+        summary.failed_since = Clock::since_1970().count();
+
+    if (phase < Phase::erasing || before == Phase::erasing)
+        return;
+    const bool has_succeeded = event == RunEvent::teardown_succeeded;
+    const char* verdict = is_setting_up(before)          ? ""
+                          : event == RunEvent::forgotten ? CallVerdict::forgotten
+                          : has_succeeded                ? CallVerdict::ok
+                                                         : CallVerdict::failed;
+    on_closing(run.stored, {verdict, is_setting_up(before) ? "" : run.teardown_cause});
+}
+
+void RunTable::recount(Run& run) {
+    const RunSummary& summary = run.stored.summary;
+    const bool is_open = run.life.phase < Phase::erasing;
+    tally_.replace(run.tallied, is_open
+                                    ? RunTally::Tallied{shown_state(summary), summary.failed_since}
+                                    : RunTally::Tallied{});
 }
 
 void RunTable::announce(Run& run) {
@@ -156,6 +179,11 @@ void RunTable::perform(Run& run, RunAction action) {
         return run_setup(run);
     case RunAction::run_teardown:
         return run_teardown(run);
+    case RunAction::wait_out_trouble:
+        return wait_out_trouble(run);
+    case RunAction::wait_to_heal:
+        ++run.failed_teardowns;
+        return wait_to_heal(run);
     case RunAction::stop_call:
         return dispatcher_.cancel(run.call);
     case RunAction::drop_call:
@@ -171,12 +199,13 @@ void RunTable::perform(Run& run, RunAction action) {
         run.stored.summary.message = "postponed until the job's next run has ended";
         return;
     case RunAction::report_giving_up:
-        return log_.note(LogLevel::error,
-                         formatted("JobId={} sluid={}: giving up on the teardown of a setup that "
-                                   "raised an error, after {} s (patience); the fabric may still "
-                                   "hold what that setup made",
-                                   run.stored.summary.job_id, to_string(run.stored.summary.sluid),
-                                   decimal(to_seconds(settings_.patience))));
+        return log_about(
+            log_, LogLevel::error, run.stored.summary,
+            formatted("JobId={} sluid={}: giving up on the teardown of a setup that {}, after {} s "
+                      "(patience); the fabric may still hold what that setup made",
+                      run.stored.summary.job_id, to_string(run.stored.summary.sluid),
+                      run.life.leftover == Leftover::unfinished ? "failed" : "raised an error",
+                      decimal(to_seconds(settings_.patience))));
     case RunAction::answer_start:
         return answer_start(run);
     case RunAction::answer_complete:
@@ -234,6 +263,7 @@ void RunTable::write_ended(Run& run, const Result<>& written) {
         result.why_not_run = result.teardown_needed ? NotRun::none : NotRun::journal;
         result.code = slurm_error;
         result.jobinfo = std::nullopt;
+        result.for_owner = failure_for_owner({});
         result.message = run.stored.summary.message = written.error().message;
     }
     tell(run.serial, written ? RunEvent::recorded : RunEvent::record_failed);
@@ -243,103 +273,11 @@ void RunTable::wait(Run& run, Duration delay) {
     run.timer.start(delay, [this, serial = run.serial] { tell(serial, RunEvent::timer_fired); });
 }
 
-void RunTable::run_setup(Run& run) {
-    JobRecord job = *sluarun::job_of(run.stored);
-    const std::string owner = owner_of(job);
-    run.call = script_.source().submit(
-        {.call = call_for(run, setup_invocation(std::move(job))),
-         .observer = std::make_shared<RunObserver>(run.starters),
-         .deadline = run.deadline,
-         .starting =
-             [this, &run](const Script& script) {
-                 run.stored.script_had_teardown |=
-                     script.facts.defines(switch_function::job_complete);
-                 if (journal_.has_store())
-                     for (const RequesterPointer& starter : run.starters)
-                         starter->matched(run.stored.summary.sluid);
-             },
-         .done = [this, &run, owner](const Outcome& outcome) { setup_ended(run, owner, outcome); }},
-        run.write_began);
-}
-
-void RunTable::setup_ended(Run& run, std::string_view owner, const Outcome& outcome) {
-    SetupVerdict verdict = judge_setup(outcome);
-    const bool managed = verdict.succeeded && verdict.jobinfo;
-    // The frame as the script's child packed it: packing again would scale its floats twice.
-    if (managed)
-        run.stored.jobinfo_frame = decode_base64(outcome.response)->substr(1);
-    run.deadline += outcome.elapsed;
-    run.stored.script_had_teardown |=
-        std::ranges::contains(outcome.defined, switch_function::job_complete);
-    run.stored.summary.message = verdict.succeeded ? "" : cause_of(outcome);
-    run.start_result = {.code = verdict.succeeded ? slurm_success : slurm_error,
-                        .jobinfo = std::move(verdict.jobinfo),
-                        .teardown_needed = verdict.teardown_needed,
-                        .ending = outcome.ending,
-                        .message = run.stored.summary.message,
-                        .why_not_run = outcome.why_not_run};
-    const RunLogLine line{"setup", run.stored.summary, run.stored.jobinfo_frame, owner};
-
-    run.stored.summary.setup_raised = run.start_result.has_raised();
-    const RunEvent unmanaged = verdict.teardown_needed           ? RunEvent::setup_left_unknown
-                               : run.stored.summary.setup_raised ? RunEvent::setup_raised
-                                                                 : RunEvent::setup_left_nothing;
-    tell(run.serial, managed ? RunEvent::setup_gave_jobinfo : unmanaged);
-    line.write(log_);
-}
-
-void RunTable::run_teardown(Run& run) {
-    auto job = sluarun::job_of(run.stored);
-    const auto jobinfo = unpack_jobinfo_frame(run.stored.jobinfo_frame);
-    if (!job || !jobinfo)
-        return teardown_ended(run, "?",
-                              Outcome::of(Ending::error, "the run's journal entry is damaged"));
-    const std::string owner = owner_of(*job);
-    const auto retry_delay = [this, &run](const Outcome& outcome) -> std::optional<Duration> {
-        RunLife next = run.life;
-        const auto actions = advance(next, event_of_teardown(outcome), circumstances(run));
-        if (next.phase != Phase::retry_wait || next.raised) // Nobody waits for the latter's next.
-            return std::nullopt;
-        return delay_of(actions.back(), run);
-    };
-    Call call = call_for(run, teardown_invocation(job_for_teardown(std::move(*job), run.job_at_end),
-                                                  *jobinfo, run.life.attempt));
-    call.urgent = true;
-    const bool had_teardown = run.stored.script_had_teardown;
-    run.call = script_.source().submit(
-        {.call = std::move(call),
-         .observer = std::make_shared<RunObserver>(run.completers, retry_delay),
-         .script = [this, had_teardown] { return script_.for_teardown(had_teardown); },
-         .done =
-             [this, &run, owner, had_teardown](Outcome outcome) {
-                 // To have no teardown is a success only for a script that is known to have none.
-                 if (outcome.ending == Ending::undefined &&
-                     (had_teardown || !script_.source().good()))
-                     outcome = Outcome::of(Ending::load_failed,
-                                           gone_missing(switch_function::job_complete));
-                 teardown_ended(run, owner, outcome);
-             }},
-        run.life.attempt == 1 ? run.write_began : Clock::now());
-}
-
-void RunTable::teardown_ended(Run& run, std::string_view owner, const Outcome& outcome) {
-    run.teardown_code = judge_teardown(outcome);
-    std::string& message = run.stored.summary.message;
-    message = run.teardown_code == slurm_success ? "" : cause_of(outcome);
-    if (run.teardown_code == slurm_eagain && !run.life.raised) {
-        const bool held = is_held(run.life, circumstances(run));
-        message += may_retry(run.life, circumstances(run)) ? " (EAGAIN)"
-                   : held ? " (EAGAIN), with no retries left"
-                          : " (EAGAIN), which is not retried unless the nodes are held";
-    }
-    const RunLogLine line{"teardown", run.stored.summary, run.stored.jobinfo_frame, owner};
-    tell(run.serial, event_of_teardown(outcome));
-    line.write(log_);
-}
-
 void RunTable::answer_start(Run& run) {
     StartResult result = std::exchange(run.start_result, {});
     result.sluid = run.stored.summary.sluid;
+    if (run.life.leftover == Leftover::unfinished)
+        (run.life.raised ? result.failed_after_waiting : result.teardown_needed) = true;
     for (const RequesterPointer& starter : std::exchange(run.starters, {}))
         starter->answer(result);
 }

@@ -100,7 +100,7 @@ public:
     void after(Duration delay, std::function<void()> done);
 
     /// All that is wrong in the host now. `sluarun status` shows it while this client is connected.
-    void report_faults(std::vector<std::string> faults);
+    void report_faults(const std::vector<std::string>& faults);
 
     // What the client knows without asking.
 

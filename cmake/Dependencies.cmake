@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CURL 7.87 REQUIRED)
 
 # Of Boost only headers are needed, until 1.86 makes Boost.Process a compiled library. That is named
 # by its file, so that whoever links our static library need not search for Boost.

@@ -32,7 +32,8 @@ set(public_headers
   client/client client/options client/hres/controller client/hres/node client/hres/options
   protocol/base/duration protocol/base/json protocol/base/limits protocol/base/result
   protocol/base/value protocol/calls/call protocol/calls/contract protocol/calls/invocation
-  protocol/calls/outcome protocol/calls/output protocol/kinds/hres/contract protocol/kinds/hres/prep
+  protocol/calls/lease protocol/calls/outcome protocol/calls/output
+  protocol/kinds/hres/contract protocol/kinds/hres/prep
   protocol/kinds/switch/contract protocol/kinds/switch/history protocol/kinds/switch/reconcile
   protocol/kinds/switch/run
   protocol/kinds/switch/start_response protocol/messages/status protocol/settings/settings

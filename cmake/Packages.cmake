@@ -56,7 +56,10 @@ set(CPACK_DEBIAN_MAIN_PACKAGE_NAME sluarun)
 set(CPACK_DEBIAN_PACKAGE_RELEASE ${release})
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "lua-socket, lua-sec")
+# libcurl is loaded, not linked, so the tools that list dependencies do not see it.
+set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "libcurl4t64 | libcurl4")
+set(CPACK_RPM_MAIN_PACKAGE_REQUIRES libcurl)
+set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "lua5.4, lua-cjson, lua-sec")
 
 set(CPACK_RPM_COMPONENT_INSTALL ON)
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)

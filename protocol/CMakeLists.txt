@@ -6,6 +6,7 @@ add_library(sluarun_protocol OBJECT
   base/value.cpp
   base/value_access.cpp
   calls/contract.cpp
+  calls/lease.cpp
   calls/outcome.cpp
   calls/output.cpp
   kinds/hres/contract.cpp

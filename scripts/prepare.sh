@@ -7,10 +7,10 @@ toolchain=/opt/sluarun-toolchain
 PATH=$toolchain/bin:$PATH
 
 build_packages=(g++ ninja-build pkg-config liblua5.4-dev nlohmann-json3-dev libcli11-dev
-    libsqlite3-dev libyaml-cpp-dev libsodium-dev)
+    libsqlite3-dev libyaml-cpp-dev libsodium-dev libcurl4-openssl-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev lua5.4 lua-socket lua-cjson lua-sec
     lua-check openssl sqlite3 slurm-wlm libslurm-dev munge iproute2 libfaketime
-    prometheus logrotate)
+    prometheus logrotate curl lua5.1)
 lint_packages=(clang-format-22 clang-tidy-22 jq shellcheck mandoc)
 
 # Debian 12's default Boost is too old, and from 1.86 Boost.Process is a package of its own.

@@ -136,7 +136,7 @@ void Client::after(Duration delay, std::function<void()> done) {
     core_->callbacks().after(delay, std::move(done));
 }
 
-void Client::report_faults(std::vector<std::string> faults) {
+void Client::report_faults(const std::vector<std::string>& faults) {
     const std::lock_guard lock(core_->mutex_);
     if (std::exchange(core_->faults_, faults) != faults)
         core_->send_faults();

@@ -209,10 +209,13 @@ void PendingRequests::disconnected(const std::string& cause, bool passing) {
 }
 
 void PendingRequests::stalled(const std::string& cause) {
-    state_ = State::stalled;
+    const bool is_new = std::exchange(state_, State::stalled) == State::connected;
     cause_ = cause;
-    for (auto& [id, entry] : entries_)
+    for (auto& [id, entry] : entries_) {
+        if (is_new && entry.has_waited)
+            entry.deadline = transport_.now() + settings_.queue_timeout;
         wait(entry, cause);
+    }
 }
 
 void PendingRequests::tend() {

@@ -3,6 +3,7 @@
 
 #include "protocol/base/value.hpp"
 #include "protocol/calls/contract.hpp"
+#include "protocol/calls/lease.hpp"
 #include "protocol/slurm/job_record.hpp"
 
 namespace sluarun {
@@ -23,6 +24,8 @@ struct Invocation {
     std::string function;
     std::vector<Argument> arguments;
     std::uint32_t attempt = 1;
+    std::optional<Leases> leases; // Unset for a function that can have none.
+    Value trouble;                // What a drill has the harness do to this call.
 };
 
 /// A variable without a value is to be unset.

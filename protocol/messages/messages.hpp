@@ -8,7 +8,7 @@
 
 namespace sluarun {
 
-inline constexpr std::uint32_t protocol_version = 5;
+inline constexpr std::uint32_t protocol_version = 6;
 
 /// Chosen by the client, and repeated in everything that the supervisor says about the request.
 using RequestId = std::uint64_t;

@@ -1,6 +1,7 @@
 // What a supervisor tells an admin about itself.
 #pragma once
 
+#include "protocol/calls/lease.hpp"
 #include "protocol/calls/outcome.hpp"
 #include "protocol/kinds/switch/run.hpp"
 #include "protocol/kinds/switch/start_response.hpp"
@@ -10,6 +11,7 @@ namespace sluarun {
 struct RunDetail {
     RunSummary summary;
     Jobinfo jobinfo;
+    Leases leases;
 };
 
 struct CallInFlight {

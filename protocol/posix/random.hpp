@@ -1,4 +1,4 @@
-// Randomness for the client's waits and names.
+// Randomness for waits and names.
 #pragma once
 
 #include "protocol/base/duration.hpp"
@@ -11,9 +11,10 @@
 namespace sluarun {
 
 /// std::random_device would ask the processor what it can do, which is slow in a virtual machine.
-inline std::uint32_t random_number() {
+template <typename Number = std::uint32_t>
+Number random_number() {
     // Early in a boot the kernel has none to give, and the clock must do.
-    auto number = std::uint32_t(std::chrono::steady_clock::now().time_since_epoch().count());
+    auto number = Number(std::chrono::steady_clock::now().time_since_epoch().count());
     std::ignore = ::getrandom(&number, sizeof number, GRND_NONBLOCK);
     return number;
 }

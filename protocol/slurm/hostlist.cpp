@@ -103,22 +103,34 @@ Result<std::size_t> visit_items(std::string_view expression, Visitor visit) {
     }
 }
 
-/// `name` holds what the segments before `index` gave, and is left with more after that.
-void expand(const Item& item, std::size_t index, std::string& name,
-            std::vector<std::string>& hosts) {
-    if (index == item.segments.size()) {
-        hosts.push_back(name.append(item.suffix));
-        return;
-    }
-    const Segment& segment = item.segments[index];
-    const std::size_t stem = name.append(segment.prefix).size();
+/// Each of `stems` with each number of the segment, of which the stems change faster or slower.
+std::vector<std::string> extended(const std::vector<std::string>& stems, const Segment& segment,
+                                  bool stems_first) {
+    std::vector<std::string> endings;
     for (const Range& range : segment.ranges)
         for (std::uint64_t offset = 0; offset < range.count; ++offset) {
             const std::string number = std::to_string(range.first + offset);
-            name.resize(stem);
-            name.append(range.width - std::min(range.width, number.size()), '0').append(number);
-            expand(item, index + 1, name, hosts);
+            endings.emplace_back(segment.prefix)
+                .append(range.width - std::min(range.width, number.size()), '0')
+                .append(number);
         }
+    if (stems == std::vector<std::string>(1))
+        return endings;
+    std::vector<std::string> names(stems.size() * endings.size());
+    for (std::size_t stem = 0; stem < stems.size(); ++stem)
+        for (std::size_t ending = 0; ending < endings.size(); ++ending)
+            names[stems_first ? ending * stems.size() + stem : stem * endings.size() + ending] =
+                stems[stem] + endings[ending];
+    return names;
+}
+
+/// In Slurm's order: the last group changes fastest, then the first, the second and so on.
+void expand(const Item& item, std::vector<std::string>& hosts) {
+    std::vector<std::string> names(1);
+    for (const Segment& segment : item.segments)
+        names = extended(names, segment, &segment != &item.segments.back());
+    for (std::string& name : names)
+        hosts.push_back(std::move(name.append(item.suffix)));
 }
 
 } // namespace
@@ -133,10 +145,7 @@ Result<std::vector<std::string>> expand_hostlist(std::string_view expression) {
         return count.error();
     std::vector<std::string> hosts;
     hosts.reserve(*count);
-    std::ignore = visit_items(expression, [&](const Item& item) {
-        std::string name;
-        expand(item, 0, name, hosts);
-    });
+    std::ignore = visit_items(expression, [&](const Item& item) { expand(item, hosts); });
     return hosts;
 }
 

@@ -14,6 +14,9 @@ namespace {
 
 using YAML::anchor_t;
 using YAML::Mark;
+constexpr std::string_view no_break_space = "\u00a0";
+constexpr const char* no_break_space_fault =
+    "it has a no-break space (U+00A0), as text from a web page may; type a plain space";
 
 struct Parsed {
     Value value;
@@ -35,7 +38,8 @@ struct YamlContainer {
 /// Builds a Value from the parser's events. Throwing is the only way to stop the parser.
 class YamlBuilder final : public YAML::EventHandler {
 public:
-    explicit YamlBuilder(const YamlOptions& options) : options_(options) {}
+    YamlBuilder(std::string_view text, const YamlOptions& options)
+        : text_(text), options_(options) {}
 
     Parsed result;
 
@@ -47,13 +51,25 @@ public:
     void OnDocumentEnd() override {}
 
     void OnNull(const Mark& mark, anchor_t anchor) override {
-        add_scalar(mark, anchor, {}, "null");
+        if (!options_.types_only_by_tag)
+            return add_scalar(mark, anchor, {}, "null");
+        // The parser does not pass the spelling on. If there is none, its mark is on the next word.
+        const std::string_view rest = text_.substr(std::min<std::size_t>(mark.pos, text_.size()));
+        std::string word(rest.substr(0, std::min<std::size_t>(rest.find_first_of(" \t\n,]}"), 5)));
+        if (word != "~" && lowered(word) != "null")
+            word.clear();
+        add_scalar(mark, anchor, word, word.empty() ? "null" : word);
     }
 
     void OnScalar(const Mark& mark, const std::string& tag, anchor_t anchor,
                   const std::string& text) override {
-        const bool is_text =
-            options_.keeps_spelling || tag == "!" || tag == "tag:yaml.org,2002:str";
+        const bool is_plain = tag == "?";
+        if (mark_ = mark; options_.refuses_slips && is_plain && text.contains(no_break_space))
+            refuse(no_break_space_fault);
+        if (tag == "tag:yaml.org,2002:null")
+            return add_scalar(mark, anchor, {}, text);
+        const bool is_text = options_.keeps_spelling || (is_plain && options_.types_only_by_tag) ||
+                             tag == "!" || tag == "tag:yaml.org,2002:str";
         add_scalar(mark, anchor, is_text ? Value(text) : resolve_plain_scalar(text), text);
     }
 
@@ -125,8 +141,7 @@ private:
                 parent.node.lines.children.push_back(std::move(node.lines));
         } else if (!node.spelling) {
             refuse("a key is not a scalar");
-        } else if (options_.refuses_repeated_keys &&
-                   !parent.seen_keys.insert(*node.spelling).second) {
+        } else if (options_.refuses_slips && !parent.seen_keys.insert(*node.spelling).second) {
             refuse(formatted("the key {} is repeated", in_quotes(*node.spelling)));
         } else {
             parent.keys.push_back(std::move(*node.spelling));
@@ -149,6 +164,7 @@ private:
         throw YAML::ParserException(mark_, problem);
     }
 
+    std::string_view text_;
     const YamlOptions& options_;
     std::vector<YamlContainer> open_;
     std::map<anchor_t, Parsed> anchored_;
@@ -157,26 +173,51 @@ private:
     Mark mark_;
 };
 
-/// yaml-cpp overlooks a quote that is never closed if the text ends at the start of a line.
-std::string with_end_marker(std::string_view text) {
-    const std::string_view lines = text.substr(0, text.find_last_not_of(" \t") + 1);
-    return lines.ends_with('\n') ? std::string(lines) + "..." : std::string(text);
+/// yaml-cpp knows no lone CR, and overlooks a quote that is never closed if the text ends at the
+/// start of a line.
+std::string prepared(std::string_view given) {
+    std::string text;
+    for (std::string_view rest = without_byte_order_mark(given); !rest.empty();) {
+        const std::size_t left = rest.size();
+        const std::string_view line = take_file_line(rest);
+        text.append(line).append(line.size() < left ? "\n" : "");
+    }
+    const std::size_t end = text.find_last_not_of(" \t") + 1;
+    return end > 0 && text[end - 1] == '\n' ? text.substr(0, end) + "..." : text;
+}
+
+/// The parser notices these only a line or two later, and in words that do not help.
+std::optional<Error> unseen_fault_near(std::string_view text, int reported_line) {
+    std::optional<Error> fault;
+    for (int number = 1; number <= reported_line + 1 && !text.empty(); ++number) {
+        const std::string_view line = take_until(text, '\n');
+        if (number < reported_line - 2 || fault)
+            continue;
+        if (line.substr(0, line.find_first_not_of(" \t-")).contains('\t') && !trimmed(line).empty())
+            fault = {formatted("line {}: it is indented with a tab, and YAML allows only spaces",
+                               number)};
+        else if (line.contains(no_break_space))
+            fault = {formatted("line {}: {}", number, no_break_space_fault)};
+    }
+    return fault;
 }
 
 } // namespace
 
-Result<Value> parse_yaml(std::string_view text, const YamlOptions& options) {
+Result<Value> parse_yaml(std::string_view given, const YamlOptions& options) {
+    const std::string text = prepared(given);
     try {
-        std::istringstream stream(with_end_marker(text));
+        std::istringstream stream(text);
         YAML::Parser parser(stream);
-        YamlBuilder builder(options);
+        YamlBuilder builder(text, options);
         while (parser.HandleNextDocument(builder)) {
         }
         if (options.lines)
             *options.lines = std::move(builder.result.lines);
         return std::move(builder.result.value);
     } catch (const YAML::Exception& error) {
-        return Error{formatted("line {}: {}", error.mark.line + 1, printable(error.msg))};
+        return unseen_fault_near(text, error.mark.line + 1)
+            .value_or(Error{formatted("line {}: {}", error.mark.line + 1, printable(error.msg))});
     }
 }
 

@@ -34,10 +34,13 @@ std::string spelling(double number) {
 struct YamlEmitter {
     YAML::Emitter& out;
 
-    void operator()(std::monostate) const { out << YAML::Null; }
-    void operator()(bool flag) const { out << flag; }
-    void operator()(std::int64_t integer) const { out << std::to_string(integer); }
-    void operator()(double number) const { out << spelling(number); }
+    void operator()(std::monostate) const { out << YAML::SecondaryTag("null") << YAML::Null; }
+    void operator()(bool flag) const { out << YAML::SecondaryTag("bool") << flag; }
+    void operator()(double number) const { out << YAML::SecondaryTag("float") << spelling(number); }
+
+    void operator()(std::int64_t integer) const {
+        out << YAML::SecondaryTag("int") << std::to_string(integer);
+    }
 
     void operator()(const std::string& text) const {
         if (!is_plain_word(text))

@@ -12,7 +12,8 @@ namespace sluarun {
 inline constexpr std::size_t max_document_bytes = 64 * mebibyte;
 inline constexpr std::size_t document_entry_bytes = 32;
 
-/// Quotes every string that some reader might take for anything else.
+/// Quotes every string that some reader might take for anything else, and tags every other scalar,
+/// which Slurm would otherwise read as a string.
 std::string to_yaml(const Value& value);
 
 /// Where a value stands, and each of its elements or members.
@@ -22,8 +23,10 @@ struct YamlLines {
 };
 
 struct YamlOptions {
-    bool refuses_repeated_keys = false;
-    bool keeps_spelling = false; // Every scalar but a null stays text.
+    bool refuses_slips = false; // A repeated key, or a no-break space outside quotes.
+
+    bool keeps_spelling = false;    // Every scalar but a null stays text.
+    bool types_only_by_tag = false; // As Slurm reads: even a null stays text, unless it has a tag.
     std::size_t max_bytes = max_document_bytes;
     YamlLines* lines = nullptr; // Filled in if given.
 };

@@ -15,10 +15,10 @@ add_executable(sluarun
   admin/run_view.cpp
   admin/serve.cpp
   admin/service.cpp
-  admin/slurm_conf.cpp
   admin/status.cpp
   arguments/arguments.cpp
   arguments/job_input.cpp
+  arguments/sockets.cpp
   dry_run/check.cpp
   dry_run/dry_run.cpp
   dry_run/scratch_folder.cpp
@@ -29,9 +29,12 @@ add_executable(sluarun
   hres/resources_file.cpp
   hres/run.cpp
   input/mock_file.cpp
+  input/slurm_conf.cpp
   input/yaml_file.cpp
   kinds.cpp
   lint/call_warnings.cpp
+  lint/globals.cpp
+  lint/name_warnings.cpp
   lint/source.cpp
   lint/text_warnings.cpp
   lint/tokens.cpp
@@ -52,6 +55,10 @@ add_executable(sluarun
   switch/conclusion.cpp
   switch/drill_context.cpp
   switch/drills.cpp
+  switch/failure_drills.cpp
+  switch/job_drills.cpp
+  switch/race_drill.cpp
+  switch/trace_findings.cpp
   switch/job_driver.cpp
   switch/replay.cpp
   switch/run.cpp

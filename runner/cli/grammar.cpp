@@ -45,13 +45,28 @@ public:
 
     Grammar& job() {
         job_file("Output of scontrol or squeue; - is standard input");
-        number("--job-id", arguments_.job_id, UINT32_MAX, "Which of the jobs in FILE");
+        const auto read = [&given = arguments_](const std::string& text) {
+            const std::size_t part = std::min(text.find_first_of("_+"), text.size());
+            given.job_id = parse_number<std::uint32_t>(text.substr(0, part));
+            given.job_part = text.substr(part);
+            if (!given.job_id)
+                throw CLI::ValidationError(
+                    formatted("--job-id must be an id such as 4711, 4700_11 or 4710+1, not {}",
+                              in_quotes(text)));
+        };
+        app_.add_option_function<std::string>("--job-id", read, "Which of the jobs in FILE")
+            ->type_name("ID");
         return repeatable("--set", &Arguments::assignments, "FIELD=VALUE",
                           "Set a job field, by its Lua name");
     }
 
+    Grammar& leases() {
+        return repeatable("--lease", &Arguments::leases, "POOL=N",
+                          "A number that the run has leased");
+    }
+
     Grammar& live() {
-        return flag("--live", &Arguments::live, "Accept a job that is still running");
+        return flag("--live", &Arguments::live, "Accept what could touch a running job");
     }
 
     Grammar& conditions() {
@@ -192,7 +207,7 @@ constexpr std::array<Command, 17> commands{{
          takes.script(true).subject("FUNCTION", "Such as slurm_switch_job_start", false);
          takes.file("--replay", &Arguments::replay_file,
                     "A failed call that 'sluarun status' names");
-         takes.job().live().jobinfo().harness().json().settings(
+         takes.job().live().jobinfo().leases().harness().json().settings(
              {"timeout", "kill-wait", "memory-limit", "log-level", "unbuffered"});
      }},
     {"test", "Run a site's own tests of its scripts; see sluarun-test(5)", really_runs,

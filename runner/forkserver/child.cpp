@@ -2,6 +2,7 @@
 
 #include "protocol/base/text.hpp"
 #include "protocol/wire/frame.hpp"
+#include "runner/system/call_folder.hpp"
 #include "runner/system/packet.hpp"
 
 #include <fcntl.h>
@@ -60,8 +61,8 @@ bool has_descendants() {
 
 class ChildProcess final : lua::Process {
 public:
-    ChildProcess(const Configure& configuration, lua::Interpreter& interpreter)
-        : configuration_(configuration), interpreter_(interpreter) {}
+    ChildProcess(ChildId id, const Configure& configuration, lua::Interpreter& interpreter)
+        : configuration_(configuration), interpreter_(interpreter), folder_(id) {}
 
     [[noreturn]] void run(Ready identity) {
         // A group of its own keeps a script's `kill 0` at home, and marks what it leaves behind.
@@ -72,24 +73,26 @@ public:
         channel_ = announce(identity);
         restore_defaults(configuration_);
 
-        while (const std::optional<CallTask> task = next_task())
+        while (const std::optional<CallTask> task = receive(tasks_))
             perform(*task);
+        folder_.remove();
         ::_exit(has_descendants() ? EXIT_FAILURE : left_nothing_status);
     }
 
 private:
-    std::optional<CallTask> next_task() {
+    template <typename Message>
+    std::optional<Message> receive(Inbox<Message>& inbox) {
         std::array<char, 4 * kibibyte> chunk;
         while (true) {
-            auto task = tasks_.next();
-            require(static_cast<bool>(task));
-            if (*task)
-                return std::move(*task);
+            auto message = inbox.next();
+            require(static_cast<bool>(message));
+            if (*message)
+                return std::move(*message);
             const ssize_t count =
                 TEMP_FAILURE_RETRY(::read(channel_.get(), chunk.data(), chunk.size()));
             if (count <= 0)
                 return std::nullopt;
-            tasks_.feed({chunk.data(), static_cast<std::size_t>(count)});
+            inbox.feed({chunk.data(), static_cast<std::size_t>(count)});
         }
     }
 
@@ -98,12 +101,15 @@ private:
         const auto limit = task.timeout + configuration_.kill_wait;
         ::alarm(std::chrono::ceil<std::chrono::seconds>(limit).count() + 1);
 
+        deadline_ = std::chrono::steady_clock::now() + task.timeout;
+
         if (task.script)
             interpreter_.compile(task.script->path, task.script->text);
         Outcome outcome = interpreter_.call(task.invocation, task.context);
         end_if_fork(outcome);
         if (task.last || outcome.ending == Ending::load_failed || outcome.out_of_memory)
             exit(interpreter_.close(std::move(outcome)));
+        folder_.empty();
         ::alarm(0);
         send(Finished{std::move(outcome), Finished::Next::stays});
     }
@@ -127,6 +133,7 @@ private:
         using Next = Finished::Next;
         end_if_fork(outcome);
         const bool alone = !has_descendants();
+        folder_.remove();
         send(
             Finished{std::move(outcome), alone ? Next::exits_alone : Next::exits_leaving_programs});
         ::_exit(alone ? left_nothing_status : EXIT_FAILURE);
@@ -149,6 +156,25 @@ private:
             send(UserMessage{std::string(cut_to(text, max_user_message_bytes / 4))});
     }
 
+    Duration time_left() const override { return deadline_ - std::chrono::steady_clock::now(); }
+
+    LeaseAnswer lease(const LeaseWish& wish) override {
+        if (is_fork())
+            return {.refusal = "a process that the script has forked cannot lease"};
+        send(wish);
+        Inbox<LeaseAnswer> answers{decode<LeaseAnswer>, max_message_bytes};
+        auto answer = receive(answers);
+        require(answer.has_value());
+        return *std::move(answer);
+    }
+
+    Result<std::filesystem::path> scratch() override { return folder_.path(); }
+
+    void has_loaded_curl() override {
+        if (!is_fork())
+            send(LoadCurl{});
+    }
+
     void observe(std::string_view json) override {
         if (!is_fork())
             send(Observation{std::string(json)});
@@ -161,13 +187,15 @@ private:
 
     const pid_t pid_ = ::getpid();
     Descriptor channel_;
+    CallFolder folder_;
+    std::chrono::steady_clock::time_point deadline_;
     Inbox<CallTask> tasks_{decode<CallTask>, max_task_bytes};
 };
 
 } // namespace
 
 void run_child(Ready identity, const Configure& configuration, lua::Interpreter& interpreter) {
-    ChildProcess(configuration, interpreter).run(identity);
+    ChildProcess(identity.child, configuration, interpreter).run(identity);
 }
 
 } // namespace sluarun::forkserver

@@ -2,6 +2,8 @@
 
 #include "protocol/base/overloaded.hpp"
 #include "runner/forkserver/child.hpp"
+#include "runner/system/call_folder.hpp"
+#include "runner/system/http.hpp"
 #include "runner/system/packet.hpp"
 
 #include <poll.h>
@@ -32,12 +34,16 @@ ForkServer::ForkServer(const Configure& configuration)
       signals_(divert_signals()) {}
 
 void ForkServer::serve() {
+    if (configuration_.removes_stale_folders)
+        remove_stale_call_folders();
     while (!winding_down_ || !sweeper_.idle()) {
         wait_for_work();
         read_signals();
         read_orders();
-        for (const Swept& swept : sweeper_.advance())
+        for (const Swept& swept : sweeper_.advance()) {
+            remove_call_folder(swept.child);
             tell(swept);
+        }
     }
 }
 
@@ -78,6 +84,7 @@ void ForkServer::read_orders() {
                        [&](Spawn given) { spawn(given); },
                        [&](Stop given) { sweeper_.stop(given.child); },
                        [&](Probe) { tell(ProbeAnswer{}); },
+                       [](LoadCurl) { std::ignore = load_curl(); },
                    },
                    *order);
     }

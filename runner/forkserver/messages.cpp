@@ -16,6 +16,10 @@ std::string encode(const CallTask& task) {
     return wire::encode(task);
 }
 
+std::string encode(const LeaseAnswer& answer) {
+    return wire::encode(answer);
+}
+
 std::string encode(const Report& report) {
     return wire::encode(report);
 }
@@ -28,6 +32,7 @@ Result<Message> decode(std::string_view payload) {
 template Result<Order> decode(std::string_view);
 template Result<News> decode(std::string_view);
 template Result<CallTask> decode(std::string_view);
+template Result<LeaseAnswer> decode(std::string_view);
 template Result<Report> decode(std::string_view);
 
 } // namespace sluarun::forkserver

@@ -24,6 +24,7 @@ struct Configure {
     Duration kill_wait{};
     std::uint64_t memory_limit = 0;
     std::uint64_t descriptor_limit = 0; // The host's soft limit, which children get back.
+    bool removes_stale_folders = false; // It may follow one that was killed.
 };
 /// Carries a descriptor from which the path, a NUL and the text can be read.
 struct Preload {
@@ -36,7 +37,9 @@ struct Stop {
     ChildId child = 0;
 };
 struct Probe {};
-using Order = std::variant<Configure, Preload, Spawn, Stop, Probe>;
+/// A child has had to load libcurl. Later ones inherit it, and so need not.
+struct LoadCurl {};
+using Order = std::variant<Configure, Preload, Spawn, Stop, Probe, LoadCurl>;
 
 // And back.
 
@@ -90,7 +93,8 @@ struct Finished {
     Outcome outcome;
     Next next = Next::stays;
 };
-using Report = std::variant<LogPiece, Finished, Observation, UserMessage>;
+/// A LeaseWish is answered with a LeaseAnswer.
+using Report = std::variant<LogPiece, Finished, Observation, UserMessage, LeaseWish, LoadCurl>;
 
 // A teardown's job is made of two requests' fields.
 inline constexpr std::size_t max_task_bytes = max_script_bytes + 2 * max_frame_bytes;
@@ -99,6 +103,7 @@ inline constexpr std::size_t max_task_bytes = max_script_bytes + 2 * max_frame_b
 std::string encode(const Order& order);
 std::string encode(const News& news);
 std::string encode(const CallTask& task);
+std::string encode(const LeaseAnswer& answer);
 std::string encode(const Report& report);
 
 template <typename Message>

@@ -30,7 +30,9 @@ Result<> visit_json_jobs(std::string_view content, std::size_t start, Purpose pu
 
 // The two kinds of JSON object that describe a job.
 
-/// As scontrol, squeue and slurmrestd write it.
+bool is_accounting_job(const JsonObject& object);
+
+/// As scontrol, squeue, sacct and slurmrestd write it.
 Result<Job> read_slurm_job(const JsonObject& object, Purpose purpose);
 
 /// Written by hand, with the field names and values that a script sees.

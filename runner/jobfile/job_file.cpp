@@ -50,9 +50,50 @@ std::string first_few(std::span<const std::uint32_t> ids) {
                      ids.size() > most ? ", ..." : "");
 }
 
+/// As squeue shows it; empty for a job that is no part of another.
+std::string name_as_part(const JobRecord& job) {
+    if (job.integer("het_job_id") != 0)
+        return formatted("{}+{}", job.integer("het_job_id"), job.integer("het_job_offset"));
+    if (job.has("array_task_str"))
+        return formatted("{}_[{}]", job.integer("array_job_id"), job.text("array_task_str"));
+    if (job.integer("array_job_id") != 0)
+        return formatted("{}_{}", job.integer("array_job_id"), job.integer("array_task_id"));
+    return {};
+}
+
+Result<std::uint32_t> id_of_part(std::string_view content, std::uint32_t whole,
+                                 std::string_view part) {
+    const std::string wanted = formatted("{}{}", whole, part);
+    std::optional<std::uint32_t> found;
+    std::vector<std::string> others;
+    const auto walked =
+        visit_jobs(content, Purpose::one_job, [&](std::uint32_t id, const ReadJob& read) {
+            // No part has a lower id than the whole.
+            if (const auto job = found || id < whole ? Error{} : read()) {
+                const std::string name = name_as_part(job->record);
+                if (name == wanted)
+                    found = id;
+                else if (others.size() < 8)
+                    others.push_back(name.empty() ? std::to_string(id) : name);
+            }
+            return Result<>();
+        });
+    if (!walked)
+        return walked.error();
+    if (!found)
+        return Error{formatted("it holds no job {}{}{}", printable(wanted),
+                               others.empty() ? "" : "; it has ", printable(joined(others)))};
+    return *found;
+}
+
 } // namespace
 
-Result<Job> read_job(std::string_view content, std::optional<std::uint32_t> job_id) {
+Result<Job> read_job(std::string_view content, std::optional<std::uint32_t> job_id,
+                     std::string_view part) {
+    if (job_id && !part.empty()) {
+        const auto id = id_of_part(content, *job_id, part);
+        return id ? read_job(content, *id) : id.error();
+    }
     std::vector<std::uint32_t> ids;
     std::optional<Result<Job>> found;
     const auto walked = visit_jobs(

@@ -11,8 +11,10 @@ struct Job {
     std::vector<std::string> notes; // What an admin should know about how it was read.
 };
 
-/// The job with this id or, without one, the only job in `content`.
-Result<Job> read_job(std::string_view content, std::optional<std::uint32_t> job_id = {});
+/// The job with this id or, without one, the only job in `content`. With a `part` such as _11
+/// or +1, the id is that of an array or of a heterogeneous job.
+Result<Job> read_job(std::string_view content, std::optional<std::uint32_t> job_id = {},
+                     std::string_view part = {});
 
 /// Every job in `content`, for reconciling. Fails if the list may be incomplete.
 Result<std::vector<ListedJob>> read_job_list(std::string_view content);

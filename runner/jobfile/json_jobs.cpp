@@ -17,7 +17,8 @@ bool is_slurm_reply(const JsonObject& document) {
 
 /// For a job that was cut out of a reply, as by `jq .jobs[0]`.
 bool is_slurm_job(const JsonObject& job) {
-    return job.has("current_working_directory") && job.has("association_id");
+    return (job.has("current_working_directory") && job.has("association_id")) ||
+           is_accounting_job(job);
 }
 
 Result<> check_reply(const JsonObject& reply) {

@@ -97,13 +97,26 @@ std::vector<Mark> find_marks(std::string_view text) {
     return marks;
 }
 
+bool looks_like_key(std::string_view text) {
+    const std::string_view word = text.substr(0, text.find_first_of(blanks));
+    return word.contains('=') && word.front() >= 'A' && word.front() <= 'Z';
+}
+
 /// Newer releases add keys at the end of a record. They are no part of the value before them.
 std::string_view before_unknown_key(std::string_view value) {
-    for (std::size_t blank = 0; (blank = value.find(' ', blank)) != nowhere; ++blank) {
-        const std::string_view word = first_word(value.substr(blank + 1));
-        if (word.contains('=') && word.front() >= 'A' && word.front() <= 'Z')
+    for (std::size_t blank = 0; (blank = value.find(' ', blank)) != nowhere; ++blank)
+        if (looks_like_key(value.substr(blank + 1)))
             return value.substr(0, blank);
-    }
+    return value;
+}
+
+/// And anywhere on a line of their own, which scontrol indents by three spaces.
+std::string_view before_unknown_line(std::string_view value) {
+    constexpr std::string_view new_line = "\n   ";
+    for (std::size_t end = 0; (end = value.find(new_line, end)) != nowhere; ++end)
+        if (const std::string_view line = value.substr(end + new_line.size());
+            looks_like_key(line) && !find_key(line.substr(0, line.find('='))))
+            return value.substr(0, end);
     return value;
 }
 
@@ -173,8 +186,7 @@ std::string ScontrolRecord::value_at(std::size_t index) const {
                                .substr(mark.offset + key.name.size() + 1);
     if (key.holds == Holds::word)
         return std::string(first_word(raw));
-    if (mark.key >= first_closing_key)
-        raw = before_unknown_key(raw);
+    raw = mark.key >= first_closing_key ? before_unknown_key(raw) : before_unknown_line(raw);
 
     std::string value;
     for (std::size_t at = 0; at < raw.size(); ++at)

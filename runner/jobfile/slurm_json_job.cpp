@@ -11,6 +11,49 @@ constexpr std::pair<std::string_view, std::string_view> older_keys[] = {
     {"required_switches", "minimum_switches"},          // Before 24.11.
     {"cpu_frequency_minimum", "cpu_frequency_minumum"}, // 22.05 has the value under this spelling.
 };
+// Where sacct has a field, if not where the controller does.
+constexpr std::pair<std::string_view, std::string_view> accounting_paths[] = {
+    {"admin_comment", "comment.administrator"},
+    {"array_job_id", "array.job_id"},
+    {"array_task_id", "array.task_id"},
+    {"array_task_str", "array.task"},
+    {"comment", "comment.job"},
+    {"eligible_time", "time.eligible"},
+    {"end_time", "time.end"},
+    {"features", "constraints"},
+    {"het_job_id", "het.job_id"},
+    {"het_job_offset", "het.job_offset"},
+    {"job_state", "state.current"},
+    {"mcs_label", "mcs.label"},
+    {"min_mem_per_cpu", "required.memory_per_cpu"},
+    {"min_mem_per_node", "required.memory_per_node"},
+    {"num_cpus", "required.CPUs"},
+    {"num_nodes", "allocation_nodes"},
+    {"resv_name", "reservation.name"},
+    {"sluid", "sluid"},
+    {"start_time", "time.start"},
+    {"state_reason", "state.reason"},
+    {"submit_time", "time.submission"},
+    {"system_comment", "comment.system"},
+    {"time_limit", "time.limit"},
+    {"user_name", "user"},
+    {"wckey", "wckey.wckey"},
+    {"work_dir", "working_directory"}};
+
+std::string_view path_of(const JobField& field, bool is_from_sacct) {
+    const auto* other = std::ranges::find(accounting_paths, field.name,
+                                          [](const auto& entry) { return entry.first; });
+    return is_from_sacct && other != std::end(accounting_paths) ? other->second : field.json_path;
+}
+
+void add_what_sacct_lacks(Job& job) {
+    job.record.set("user_id", no_val);
+    job.record.set("group_id", no_val);
+    if (job.record.text("nodes") == "None assigned")
+        job.record.set("nodes", Value());
+    job.notes.emplace_back("sacct keeps only some fields, and not the job's network; give that "
+                           "with --set network=VALUE");
+}
 
 bool is_wanted(FieldId id, Purpose purpose) {
     return purpose == Purpose::one_job || id == "job_id" || id == "job_state" ||
@@ -87,27 +130,39 @@ Result<Value> convert(const JsonObject& job, const JobField& field, const Value&
 
 } // namespace
 
+bool is_accounting_job(const JsonObject& object) {
+    return !object.has("job_state") && object.json("state").starts_with('{');
+}
+
 Result<Value> job_state_from_json(const Value& json) {
     return named(FieldForm::state, json);
 }
 
 Result<Job> read_slurm_job(const JsonObject& object, Purpose purpose) {
+    const bool is_from_sacct = is_accounting_job(object);
+    if (is_from_sacct && purpose == Purpose::listing)
+        return Error{
+            "it is from sacct, whose list may lack jobs that are running; use squeue or scontrol"};
     Job job;
     for (const JobField& field : job_fields) {
-        if (field.json_path.empty() || !is_wanted(field, purpose))
+        const std::string_view path = path_of(field, is_from_sacct);
+        if (path.empty() || !is_wanted(field, purpose))
             continue;
-        const auto json = value_at(object, field.json_path);
+        const auto json = value_at(object, path);
         if (!json)
             return json.error();
         if (const auto stored = store(job.record, field, convert(object, field, *json)); !stored)
             return stored.error();
     }
     if (!job.record.has("job_id") || !job.record.has("job_state"))
-        return Error{"it lacks job_id or job_state, so is not from scontrol, squeue or slurmrestd"};
+        return Error{
+            "it lacks job_id or job_state, so is not from scontrol, squeue, sacct or slurmrestd"};
     if (purpose == Purpose::listing)
         return job;
+    if (is_from_sacct)
+        add_what_sacct_lacks(job);
     add_implied_fields(job);
-    if (!object.has("network"))
+    if (!is_from_sacct && !object.has("network"))
         job.notes.emplace_back(
             "Slurm's JSON has no network key before 23.02, so the job's network "
             "is unknown; use the text of 'scontrol show job', or --set network=VALUE");

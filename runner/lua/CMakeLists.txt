@@ -2,14 +2,18 @@ add_library(lua_side STATIC
   allocator.cpp
   definitions.cpp
   documents.cpp
+  exec.cpp
   failure.cpp
   from_lua.cpp
   harness.cpp
   hres/results.cpp
+  http.cpp
   interpreter.cpp
   kinds.cpp
+  lease.cpp
   logging.cpp
   machine.cpp
+  options.cpp
   os_exit.cpp
   protect.cpp
   proxies.cpp
@@ -19,7 +23,7 @@ add_library(lua_side STATIC
   switch/results.cpp
   to_lua.cpp
 )
-target_link_libraries(lua_side PUBLIC protocol PRIVATE Lua protocol_yaml)
+target_link_libraries(lua_side PUBLIC protocol PRIVATE Lua protocol_yaml script_tools)
 
 # C modules such as cjson do not link Lua: they look for it in the program that loads them.
 target_link_options(lua_side INTERFACE

@@ -23,8 +23,9 @@ std::string to_indented_json(const Value& value) {
 }
 
 constexpr DocumentFormat json{"application/json", true, to_indented_json, parse_json};
-constexpr DocumentFormat yaml{"application/x-yaml", false, to_yaml,
-                              [](std::string_view text) { return parse_yaml(text); }};
+constexpr DocumentFormat yaml{"application/x-yaml", false, to_yaml, [](std::string_view text) {
+                                  return parse_yaml(text, {.types_only_by_tag = true});
+                              }};
 
 template <const DocumentFormat& format>
 Result<Value> write_document(lua_State* state) {

@@ -8,10 +8,12 @@
 #include "runner/lua/machine.hpp"
 #include "runner/lua/protect.hpp"
 #include "runner/lua/to_lua.hpp"
+#include "runner/lua/tools.hpp"
 
 #include <unistd.h>
 
 #include <csignal>
+#include <thread>
 
 namespace sluarun::lua {
 namespace {
@@ -75,6 +77,11 @@ void on_return(lua_State* state, lua_Debug*) {
         tell_harness(state, "returning");
 }
 
+int sleep(lua_State* state) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(luaL_checkinteger(state, 1)));
+    return 0;
+}
+
 int hang(lua_State*) {
     while (true)
         ::pause();
@@ -89,6 +96,9 @@ void install(lua_State* state, const Harness& harness) {
                                   {"report", native<report>},
                                   {"matches", native<matches>},
                                   {"is_job_field", is_job_field},
+                                  {"check_exec", native<check_exec>},
+                                  {"check_http", native<check_http>},
+                                  {"sleep", sleep},
                                   {"hang", hang},
                                   {"die", die},
                                   {}};
@@ -104,14 +114,15 @@ void install(lua_State* state, const Harness& harness) {
 
 } // namespace
 
-void begin_harness(lua_State* state, const Harness& harness, std::string_view function) {
+void begin_harness(lua_State* state, const Harness& harness, const Invocation& invocation) {
     if (lua_getfield(state, LUA_REGISTRYINDEX, hooks_key) == LUA_TNIL) {
         lua_pop(state, 1);
         install(state, harness);
     }
     lua_getfield(state, -1, "begin");
-    push_text(state, function);
-    lua_call(state, 1, 0);
+    push_text(state, invocation.function);
+    push_value(state, invocation.trouble);
+    lua_call(state, 2, 0);
     lua_pop(state, 1);
 }
 

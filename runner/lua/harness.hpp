@@ -11,7 +11,7 @@
 namespace sluarun::lua {
 
 /// Runs the chunk unless it has run, and then its hook `begin`. May raise.
-void begin_harness(lua_State* state, const Harness& harness, std::string_view function);
+void begin_harness(lua_State* state, const Harness& harness, const Invocation& invocation);
 
 /// While on, the hook `returning` is called as the outermost function returns. A script's own debug
 /// hook comes first. Never raises.

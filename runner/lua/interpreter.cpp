@@ -153,7 +153,7 @@ std::optional<Outcome> Interpreter::State::load(const Invocation& invocation,
         if (!loaded)
             finish_slurm_table(state, invocation, context);
         if (context.harness)
-            begin_harness(state, *context.harness, invocation.function);
+            begin_harness(state, *context.harness, invocation);
     };
     if (load_failure)
         return load_failure;
@@ -236,6 +236,7 @@ void Interpreter::enter_child(Process& process) {
 Outcome Interpreter::call(const Invocation& invocation, const HostContext& context) {
     lua_State* state = state_->machine.state();
     state_->machine.recover_memory();
+    state_->machine.leases = invocation.leases;
     std::optional<Outcome> failure = state_->load(invocation, context);
     if (invocation.function.empty())
         return failure ? std::move(*failure) : list_definitions(state, top_level);

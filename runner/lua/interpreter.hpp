@@ -5,6 +5,7 @@
 #include "protocol/calls/outcome.hpp"
 #include "protocol/calls/output.hpp"
 
+#include <filesystem>
 #include <memory>
 
 namespace sluarun::lua {
@@ -15,6 +16,11 @@ public:
     virtual void log(LogLevel level, std::string_view text) = 0;
     /// From slurm.user_msg, which logs it too.
     virtual void tell_user(std::string_view /*text*/) {}
+
+    virtual Duration time_left() const { return std::chrono::seconds(10); }
+    virtual LeaseAnswer lease(const LeaseWish& /*wish*/) { return {}; }
+    virtual Result<std::filesystem::path> scratch() { return Error{"there is no scratch folder"}; }
+    virtual void has_loaded_curl() {}
 
     /// Passes on what a harness has seen, at once, since the call may yet be killed.
     virtual void observe(std::string_view /*json*/) {}

@@ -1,6 +1,7 @@
 // Owns a Lua state, and gives the C functions that run in it their way to the process around it.
 #pragma once
 
+#include "protocol/calls/lease.hpp"
 #include "runner/lua/allocator.hpp"
 #include "runner/lua/interpreter.hpp"
 
@@ -36,6 +37,7 @@ public:
 
     std::optional<Outcome> outcome; // Once the call has one, which no finalizer can change.
     bool is_loading = false;        // The top level is running.
+    std::optional<Leases> leases;   // Of the call, as in its Invocation.
 
 private:
     static int last_finalizer(lua_State* state);

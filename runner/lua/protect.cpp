@@ -5,7 +5,7 @@
 namespace sluarun::lua {
 namespace {
 
-enum class Pushed { value, complaint, lua_error };
+enum class Pushed { value, reason, complaint, lua_error };
 
 Result<Value> without_exceptions(lua_State* state, Native function) {
     try {
@@ -26,13 +26,20 @@ Pushed push_result(lua_State* state, Native function) noexcept {
     };
     if (!protect(state, push))
         return Pushed::lua_error;
-    return result ? Pushed::value : Pushed::complaint;
+    if (result)
+        return Pushed::value;
+    return result.error().retryable ? Pushed::reason : Pushed::complaint;
 }
 
 } // namespace
 
 int call_native(lua_State* state, Native function) {
     const Pushed pushed = push_result(state, function);
+    if (pushed == Pushed::reason) {
+        lua_pushnil(state);
+        lua_insert(state, -2);
+        return 2;
+    }
     if (pushed == Pushed::complaint)
         return luaL_error(state, "%s", lua_tostring(state, -1));
     return pushed == Pushed::value ? 1 : lua_error(state);

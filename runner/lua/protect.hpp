@@ -31,7 +31,8 @@ using Native = Result<Value> (*)(lua_State* state);
 
 int call_native(lua_State* state, Native function);
 
-/// `Function` as scripts call it: its value is returned and its error raised.
+/// `Function` as scripts call it: its value is returned and its error raised. An error that is
+/// `retryable` is no mistake of the script's, and is returned after a nil.
 template <Native Function>
 int native(lua_State* state) {
     return call_native(state, Function);

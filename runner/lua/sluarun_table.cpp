@@ -1,9 +1,10 @@
-#include "protocol/base/text.hpp"
 #include "protocol/calls/outcome.hpp"
 #include "protocol/slurm/hostlist.hpp"
 #include "runner/lua/from_lua.hpp"
 #include "runner/lua/globals.hpp"
-#include "runner/lua/protect.hpp"
+#include "runner/lua/machine.hpp"
+#include "runner/lua/options.hpp"
+#include "runner/lua/tools.hpp"
 
 #include <ranges>
 
@@ -13,20 +14,32 @@ namespace {
 Result<Value> hostlist(lua_State* state) {
     const auto expression = read_string(state, 1);
     if (!expression)
-        return Error{formatted("bad argument #1 to 'hostlist' (string expected, got {})",
-                               luaL_typename(state, 1))};
+        return wrong_type(state, 1, "hostlist", "string");
     auto hosts = expand_hostlist(*expression);
     if (!hosts)
         return hosts.error();
     return List(std::from_range, std::views::as_rvalue(*hosts));
 }
 
+Result<Value> scratch(lua_State* state) {
+    const auto folder = Machine::of(state).process()->scratch();
+    if (!folder)
+        return folder.error();
+    return folder->native();
+}
+
 } // namespace
 
 void push_sluarun_table(lua_State* state) {
+    constexpr luaL_Reg functions[] = {{"hostlist", native<hostlist>},
+                                      {"lease", native<lease>},
+                                      {"leased", native<leased>},
+                                      {"exec", native<exec>},
+                                      {"http", native<http>},
+                                      {"scratch", native<scratch>},
+                                      {}};
     lua_newtable(state);
-    lua_pushcfunction(state, native<hostlist>);
-    lua_setfield(state, -2, "hostlist");
+    luaL_setfuncs(state, functions, 0);
     lua_pushinteger(state, later_code);
     lua_setfield(state, -2, "LATER");
 }

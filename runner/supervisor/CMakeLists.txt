@@ -10,12 +10,14 @@ add_library(supervisor_logic OBJECT
   scripts/script_source.cpp
   switch/journal/journal.cpp
   switch/journal/stored_run.cpp
+  switch/leases/lease_pools.cpp
   switch/reconcile/orphan_detector.cpp
   switch/runs/run_life.cpp
   switch/runs/run_log.cpp
   switch/runs/run_requests.cpp
   switch/runs/run_table.cpp
   switch/runs/run_table_calls.cpp
+  switch/runs/run_table_leases.cpp
   switch/runs/run_table_waiting.cpp
   switch/runs/run_tally.cpp
   switch/runs/site_script.cpp

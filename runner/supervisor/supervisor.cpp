@@ -60,6 +60,8 @@ Supervisor::Supervisor(const Startup& startup, StartupResources resources, Descr
     runs_.on_change = std::bind_front(&Hosts::broadcast, &hosts_);
     runs_.on_closing = std::bind_front(&History::add, &history_);
     runs_.set_pause(std::move(resources.kept.pause));
+    for (const auto& [lease, turn] : resources.kept.freed)
+        runs_.pools().remember(lease, turn);
     script_.on_change = [this](const ScriptPointer& script) {
         children_.link().preload(script);
         hosts_.broadcast(script->facts);
@@ -254,11 +256,14 @@ void Supervisor::submit(Session& session, Call call, const RequesterPointer& req
     ScriptSource& source = source_of(call.script, call.invocation.kind);
     const auto deadline = Clock::time_point(requester->made_at) + settings_.queue_timeout;
     const bool expires = !call.urgent;
+    // Nothing else could tell when such a lease is over.
+    Lender lender = dispatcher_.is_dry_run() ? runs_.lend_outside_a_run(call) : Lender();
     const CallId id = source.submit(
         {.call = std::move(call),
          .observer = requester,
          .deadline = expires ? std::optional(deadline) : std::nullopt,
-         .done = [requester](Outcome outcome) { requester->answer(std::move(outcome)); }});
+         .done = [requester](Outcome outcome) { requester->answer(std::move(outcome)); },
+         .lender = std::move(lender)});
     requester->on_cancel = [this, id] { dispatcher_.cancel(id); };
 }
 

@@ -135,6 +135,7 @@ void Supervisor::reload(const RequesterPointer& requester) {
                                                 joined(report->changed)));
             runs_.follow_settings();
             reconciler_.follow_settings();
+            history_.follow_settings();
             dispatcher_.advance();
         }
         requester->answer(reply_of(std::move(report)));

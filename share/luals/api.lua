@@ -2,7 +2,7 @@
 -- What sluarun gives a script, for the Lua language server. switch.lua(5) is the reference.
 -- The fields of `slurm.Job` and the constants of `slurm` are in tables.lua, which the build writes.
 
----@alias slurm.Code number slurm.SUCCESS, slurm.ERROR, sluarun.LATER or, from a teardown, slurm.EAGAIN
+---@alias slurm.Code number slurm.SUCCESS, slurm.ERROR, sluarun.LATER or a teardown's slurm.EAGAIN
 ---@alias slurm.Environment table<string, string|number|boolean> false unsets a variable
 
 ---@class slurm.Step
@@ -80,7 +80,37 @@
 slurm = {}
 
 ---Nil under Slurm's own plugin.
+---@alias sluarun.Argv (string|number)[]
+
+---@class sluarun.ExecOptions
+---@field stdin string?
+---@field env table<string, string|number|false>? Changes to the call's own; false unsets.
+---@field timeout number? Seconds. It always ends before the call's.
+
+---@class sluarun.Exit
+---@field code integer The exit status.
+---@field stdout string
+---@field stderr string
+
+---@class sluarun.HttpRequest
+---@field url string
+---@field method string? GET, or with a body POST.
+---@field headers table<string, string|number|false>?
+---@field body string?
+---@field ca_file string? The authorities to trust, in place of the system's.
+---@field timeout number? Seconds. It always ends before the call's.
+
+---@class sluarun.HttpResponse
+---@field status integer
+---@field headers table<string, string> By their names in lower case.
+---@field body string
+
 ---@class sluarun
+---@field lease fun(pool: string, first: integer, last: integer): integer? # Nil if none is free.
+---@field leased fun(pool: string): integer? # In a setup or teardown.
+---@field exec fun(argv: sluarun.Argv, options: sluarun.ExecOptions?): sluarun.Exit?, string?
+---@field http fun(request: sluarun.HttpRequest): sluarun.HttpResponse?, string?
+---@field scratch fun(): string # A private folder, until the call ends.
 ---@field hostlist fun(expression: string): string[]
 ---@field LATER integer From a setup or teardown, with a reason: call me again in a while.
 ---@field attempt integer 1, or the number of this try of a setup or teardown.

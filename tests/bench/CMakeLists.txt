@@ -3,7 +3,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_executable(bare_fork bare_fork.c)
 
 add_executable(bench
-  baseline.cpp footprint.cpp headline.cpp host.cpp hres.cpp main.cpp report.cpp scaling.cpp)
+  baseline.cpp footprint.cpp headline.cpp host.cpp hres.cpp main.cpp report.cpp scaling.cpp tools.cpp)
 target_link_libraries(bench PRIVATE sluarun_shared client test_support static_runtime)
 target_compile_definitions(bench PRIVATE BENCH_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
                                          BENCH_BUILD_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

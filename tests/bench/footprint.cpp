@@ -80,8 +80,6 @@ void measure_endings(Report& report) {
 }
 
 void measure_command(Report& report) {
-    const test::Scratch pool;
-    ::setenv("VNI_POOL_DIR", pool.path("pool").c_str(), 1);
     Baseline lua = Baseline::forking({"lua5.4", "-e", ""});
     Baseline run =
         Baseline::forking({test::built_program("sluarun"), "run",

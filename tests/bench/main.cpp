@@ -1,4 +1,4 @@
-// bench [--json] [latency] [throughput] [footprint] [scaling] [operating]
+// bench [--json] [latency] [throughput] [footprint] [scaling] [operating] [tools]
 #include "tests/bench/report.hpp"
 
 #include <algorithm>
@@ -15,11 +15,12 @@ struct Part {
     void (*measure)(Report&);
 };
 
-constexpr std::array<Part, 5> parts{{{"latency", measure_latency},
+constexpr std::array<Part, 6> parts{{{"latency", measure_latency},
                                      {"throughput", measure_throughput},
                                      {"footprint", measure_footprint},
                                      {"scaling", measure_scaling},
-                                     {"operating", measure_operating}}};
+                                     {"operating", measure_operating},
+                                     {"tools", measure_tools}}};
 
 int run(std::vector<std::string_view> words) {
     const bool json = std::erase(words, "--json") > 0;
@@ -30,7 +31,7 @@ int run(std::vector<std::string_view> words) {
         const auto* part = std::ranges::find(parts, word, &Part::name);
         if (part == parts.end())
             throw std::runtime_error(
-                "usage: [--json] [latency] [throughput] [footprint] [scaling] [operating]");
+                "usage: [--json] [latency] [throughput] [footprint] [scaling] [operating] [tools]");
         part->measure(report);
         if (!json)
             std::cout << as_table(std::exchange(report, {})) << '\n' << std::flush;

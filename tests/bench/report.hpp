@@ -24,6 +24,7 @@ void measure_throughput(Report& report);
 void measure_footprint(Report& report);
 void measure_scaling(Report& report);
 void measure_operating(Report& report);
+void measure_tools(Report& report);
 
 /// In seconds, for a job that asks for this many resources.
 double hres_prerun_time(unsigned resource_count);

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <future>
 #include <map>
 #include <random>
 #include <set>
@@ -47,6 +48,7 @@ protected:
             std::istringstream(wish) >> lives_ >> comma >> seed_;
         random_.seed(seed_);
         fs::create_directory(scratch.path("fabric"));
+        fs::create_directory(scratch.path("numbers"));
         scratch.write("events", "");
         scratch.write("switch.lua", content_of(SLUARUN_SOURCE_DIR "/tests/crash/fabric.lua"));
     }
@@ -58,6 +60,7 @@ protected:
         recover_as_an_admin();
         service_.reset();
         EXPECT_TRUE(fs::is_empty(scratch.path("fabric")));
+        EXPECT_TRUE(fs::is_empty(scratch.path("numbers")));
         EXPECT_EQ(count("ran-without-fabric"), 0);
         EXPECT_GT(count("ran"), lives_ / 4);
         std::cout << lives_ << " lives, seed " << seed_ << ", " << count("ran") << " ran\n";
@@ -173,6 +176,24 @@ private:
             }
             return open_runs.empty();
         })) << open_runs;
+        expect_every_number_to_be_free(**admin);
+    }
+
+    void expect_every_number_to_be_free(Client& admin) const {
+        constexpr std::size_t pool_size = 8;
+        std::set<std::int64_t> numbers;
+        for (std::size_t job = 1; job <= pool_size; ++job) {
+            std::promise<Jobinfo> leased;
+            admin.start_job(
+                *JobRecord::from_value(Dictionary{{"job_id", lives_ + job}, {"network", "audit"}}),
+                [&](const StartResult& result) {
+                    leased.set_value(result.jobinfo);
+                    return Disposition::kept;
+                });
+            if (const Jobinfo number = leased.get_future().get())
+                numbers.insert(*number->as<std::int64_t>());
+        }
+        EXPECT_EQ(numbers.size(), pool_size);
     }
 
     std::vector<Record> records(const std::string& file) const {
@@ -203,6 +224,7 @@ private:
             EXPECT_EQ(call, latest_call[run]) << "two calls overlapped in " << run;
         }
         EXPECT_EQ(steps["foreign-jobinfo"], 0);
+        EXPECT_EQ(steps["shared-number"], 0);
         EXPECT_GT(steps["begin"], steps["end"]) << "no kill landed in a call";
         std::cout << steps["begin"] << " calls, " << steps["begin"] - steps["end"] << " cut off\n";
     }

@@ -1,5 +1,6 @@
 -- A mock fabric: a run that is set up is a file in fabric/. Each call appends its steps to
 -- "events" as "SLUID CALL STEP". Some calls leave the work to a program, which can outlive them.
+-- Each run also leases a number, and writes its sluid into the file numbers/NUMBER meanwhile.
 local folder = os.getenv("CRASH_FOLDER")
 local call = ("%016x"):format(math.random(0))
 
@@ -19,19 +20,30 @@ local function change(job, command, in_lua)
     record(job, "end")
 end
 
+local function holder_of(number)
+    local file <close> = io.open(folder .. "/numbers/" .. number)
+    return file and file:read("l")
+end
+
 function slurm_switch_job_start(job)
+    local number = sluarun.lease("number", 1, 8)
+    if job.network == "audit" then return slurm.SUCCESS, number end
+    if not number then return sluarun.LATER end
     record(job, "begin")
+    if (holder_of(number) or job.sluid) ~= job.sluid then record(job, "shared-number") end
     if math.random(20) == 1 then
         record(job, "end")
         return slurm.ERROR, "the fabric is full"
     end
+    assert(io.open(folder .. "/numbers/" .. number, "w")):write(job.sluid):close()
     change(job, "touch", function(entry) assert(io.open(entry, "w")):close() end)
-    return slurm.SUCCESS, { run = job.sluid }
+    return slurm.SUCCESS, { run = job.sluid, number = number }
 end
 
 function slurm_switch_job_complete(job, jobinfo)
     record(job, "begin")
-    if jobinfo and jobinfo.run ~= job.sluid then
+    local number = sluarun.leased("number")
+    if jobinfo and (jobinfo.run ~= job.sluid or jobinfo.number ~= number) then
         record(job, "foreign-jobinfo")
     end
     if math.random(10) == 1 then
@@ -39,6 +51,10 @@ function slurm_switch_job_complete(job, jobinfo)
         return slurm.EAGAIN
     end
     change(job, "rm -f", os.remove)
+    if number and (holder_of(number) or job.sluid) ~= job.sluid then
+        record(job, "shared-number")
+    end
+    os.remove(folder .. "/numbers/" .. (number or "none"))
     return slurm.SUCCESS
 end
 

@@ -1,5 +1,6 @@
-sluarun_test(example_tests SOURCES pkey_rest_test.cpp vni_pool_test.cpp
-             LINK test_support NEEDS sluarun)
+sluarun_test(example_tests SOURCES ufm_test.cpp LINK test_support NEEDS sluarun)
 sluarun_shell_test(examples shipped_test.sh
   every_example_passes_its_test_file
-  the_examples_survive_every_drill_without_a_warning)
+  the_examples_survive_every_drill_without_a_warning
+  those_on_our_functions_have_at_most_forty_lines_of_code
+  the_template_works_under_lua_5_1)

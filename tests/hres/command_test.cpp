@@ -75,6 +75,26 @@ TEST_F(HresCommand, AJobGoesThroughEveryFunction) {
     EXPECT_THAT(sluarun(run()).out, HasSubstr("hres_controller_job_prerun for B\n"));
 }
 
+TEST_F(HresCommand, RequestsComeAsAListOrFromTheJobsLicenses) {
+    json(run());
+    const std::string expected = calls();
+    for (const Words& words :
+         {Words{"--request", "B:1,A:2[k=v,l=w]"}, Words{"--set", "licenses=matlab:3,B:1,A:2"}}) {
+        behave("");
+        json(run(words));
+        EXPECT_EQ(calls(), expected);
+    }
+    expect_refusal(run({"--set", "licenses=matlab:3"}), "name none of the resources");
+    expect_refusal(run({"--set", "licenses=A:1|B:1"}), "leave a choice");
+}
+
+TEST_F(HresCommand, TheNamedScriptStandsInForTheInstalledOne) {
+    scratch.write("new.lua", hres_script("function on.prerun() return 0, 'new' end"));
+    std::filesystem::remove(scratch.path("etc/hres.lua"));
+    EXPECT_THAT(column(json(run({"new.lua", "--request", "A:1"})).at("calls"), "payload"),
+                HasSubstr("new"));
+}
+
 TEST_F(HresCommand, LayersAreChargedByTheirMode) {
     const Value result = json(
         run({"--request", "A:5", "--request", "B:2", "--request", "C:2", "--set", "nodes=n[1-3]"}));

@@ -21,7 +21,7 @@ cd elsewhere
 as_ordinary_user() {
     local switch=()
     ((EUID != 0)) || switch=(setpriv --reuid=65534 --regid=65534 --clear-groups)
-    "${switch[@]}" env VNI_POOL_DIR="$(mktemp -u "$PWD/pool.XXXXXX")" "$@"
+    "${switch[@]}" env -u XDG_STATE_HOME HOME="$PWD" "$@"
 }
 
 # usage: expect_vni HOST...

@@ -170,6 +170,32 @@ TEST_F(Waiting, AfterAnOutageTeardownsGoFirstAndCallsStartGradually) {
     EXPECT_THAT(children.running(), SizeIs(41));
 }
 
+TEST_F(Waiting, TheGradualStartEndsThoughCallsKeepComing) {
+    runs.set_pause(Standstill{});
+    start(job_on(1, "n1"));
+    runs.set_pause({});
+    settle();
+    for (std::uint32_t job = 2; job < 200; ++job) {
+        while (!children.running().empty())
+            children.in(job_start).end(returned(0, Value(1)));
+        const auto answer = start(job_on(job, "n1"));
+        EXPECT_TRUE(job < 50 || answer->waits_heard.empty()) << job;
+    }
+}
+
+TEST_F(Waiting, APauseUsesUpNoPatienceOfTheTeardownAfterALuaError) {
+    start(job_on(1, "n1"));
+    end(job_start, Outcome::of(Ending::error));
+    children.in(health).end(returned(0));
+    runs.set_pause(Standstill{});
+    simulation.run_for(2 * settings.patience);
+    runs.set_pause({});
+    time_until(job_complete);
+    end(job_complete, returned(slurm_error));
+    end(health, returned(0));
+    EXPECT_LT(time_until(job_complete), 5);
+}
+
 TEST_F(Waiting, AHealthCallThatHangsDoesNotHideTheFabricsReturn) {
     begin_outage();
     simulation.run_for(4500ms);

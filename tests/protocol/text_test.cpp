@@ -60,6 +60,7 @@ TEST(Hostlist, ExpandsAsInSlurm) {
              {"n[8-011]", "n8 n9 n10 n11"},
              {"n[3,1-2]", "n3 n1 n2"},
              {"n[1-2]x[3-4]", "n1x3 n1x4 n2x3 n2x4"},
+             {"a[0-1]b[0-1]c[0-1]", "a0b0c0 a0b0c1 a1b0c0 a1b0c1 a0b1c0 a0b1c1 a1b1c0 a1b1c1"},
              {"n[1-2]-ib", "n1-ib n2-ib"},
              {"a,b c,,d\te\n", "a b c d e"},
              {"n1,n1,n2", "n1 n1 n2"},

@@ -49,7 +49,8 @@ std::string layout_of() {
 }
 
 TEST(ProtocolVersion, RisesWhenTheLayoutOfAMessageChanges) {
-    const std::map<std::uint32_t, std::uint32_t> checksums{{4, 2475564526}, {5, 2077572106}};
+    const std::map<std::uint32_t, std::uint32_t> checksums{
+        {4, 2475564526}, {5, 2077572106}, {6, 97018710}};
     const std::string layout = layout_of<Request>() + layout_of<Reply>();
     boost::crc_32_type checksum;
     checksum.process_bytes(layout.data(), layout.size());

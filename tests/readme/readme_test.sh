@@ -4,7 +4,6 @@
 source "$1/tests/support/shell_test.sh"
 
 readme=$source_folder/README.md
-export VNI_POOL_DIR=$scratch/pool
 
 without_what_varies() {
     sed -E 's/sluid s[0-9A-Z]{13}/SLUID/; s/^Job [0-9]+/JOB/; s/ in [0-9.]+ m?s$/ in TIME/'

@@ -3,7 +3,7 @@
 source "$1/tests/support/shell_test.sh"
 
 share=$build_folder/share
-examples=("$source_folder"/scripts/examples/{hres,pkey-rest,template,vni-pool})
+examples=("$source_folder"/scripts/examples/{hres,template,ufm,vni-pool})
 
 write_faulty_script() {
     cat >faulty.lua <<'END'

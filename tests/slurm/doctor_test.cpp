@@ -33,6 +33,7 @@ TEST_F(Deployment, DoctorIsQuietUntilSomethingIsBrokenAndThenNamesItWithItsMend)
         {"rm plugstack.conf", "plugstack", "add 'required /"},
         {"sed -i s/required/optional/ plugstack.conf", "plugstack", "change that line"},
         {"chmod 600 switch.lua", "script", "let slurm read it"},
+        {"chmod 666 switch.lua", "script", "owner and mode"},
         {"echo 'end' >>switch.lua", "script", "sluarun check"},
         {"chown root sluarun.key", "key", "chown slurm"},
         {"rm sluarun.key", "key", "/dev/urandom"},

@@ -100,7 +100,7 @@ Result<> CommentRestorer::restore_all() {
     Result<> result;
     // The latest first: a start that Slurm forgot may look like the one that followed.
     std::ranges::reverse(status->runs);
-    for (const auto& [run, jobinfo] : status->runs) {
+    for (const auto& [run, jobinfo, leases] : status->runs) {
         const auto found = amiss.find(run.job_id);
         if (found == amiss.end() || !is_run_of(run, *found->second))
             continue;

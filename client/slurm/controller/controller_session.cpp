@@ -120,18 +120,21 @@ HostHooks ControllerSession::hooks() {
     return hooks;
 }
 
-/// A misspelt name would silently leave its jobs without a setup.
+/// A misspelt name would silently leave its jobs without a setup. An admin may yet create it.
 void ControllerSession::check_partitions() {
-    reads_.ask(
-        list_partitions, guarded([this](const auto& known) {
-            for (const std::string& name : settings_.partitions)
-                if (known && !std::ranges::contains(*known, name))
-                    set_fault(
-                        "partition " + name,
-                        Error{formatted(
-                            "the partitions setting names {}, but Slurm has no such partition",
-                            in_quotes(name))});
-        }));
+    reads_.ask(list_partitions, guarded([this](const auto& known) {
+                   if (!known)
+                       return;
+                   Result<> state;
+                   for (const std::string& name : settings_.partitions)
+                       if (!std::ranges::contains(*known, name))
+                           state = Error{formatted(
+                               "the partitions setting names {}, but Slurm has no such partition",
+                               in_quotes(name))};
+                   set_fault("partitions", state);
+                   if (!state)
+                       ticker_.after(10s, guarded([this] { check_partitions(); }));
+               }));
 }
 
 void ControllerSession::set_fault(const std::string& subject, const Result<>& state) {

@@ -39,6 +39,9 @@ Result<SealingKey> SealingKey::load(const std::filesystem::path& file, uid_t slu
 }
 
 Result<std::string> SealingKey::seal(const SealedRun& sealed_run, std::string_view run) const {
+    static_assert(overhead + sizeof sealed_run.sluid == sealing_overhead);
+    if (const auto fits = check_sealable(sealed_run.jobinfo); !fits)
+        return fits.error();
     const auto packed = pack(sealed_run.jobinfo, "jobinfo");
     if (!packed)
         return packed.error();
@@ -52,12 +55,7 @@ Result<std::string> SealingKey::seal(const SealedRun& sealed_run, std::string_vi
     ::crypto_aead_xchacha20poly1305_ietf_encrypt(nonce + nonce_bytes, nullptr, bytes_of(plain),
                                                  plain.size(), bytes_of(run), run.size(), nullptr,
                                                  nonce, keys_.front().data());
-    std::string sealed = encode_base64(box);
-    if (sealed.size() > max_sealed_bytes)
-        return Error{formatted("the sealed jobinfo has {} bytes, over the limit of {} KiB for a "
-                               "script with step functions",
-                               sealed.size(), max_sealed_bytes / kibibyte)};
-    return sealed;
+    return encode_base64(box);
 }
 
 Result<SealedRun> SealingKey::open(std::string_view sealed, std::string_view run) const {

@@ -1,7 +1,7 @@
 // Seals a jobinfo for its way to the nodes, through a job field that every user can read.
 #pragma once
 
-#include "protocol/base/limits.hpp"
+#include "protocol/kinds/switch/contract.hpp"
 #include "protocol/slurm/job_record.hpp"
 
 #include <sys/types.h>
@@ -10,9 +10,6 @@
 #include <filesystem>
 
 namespace sluarun::slurm {
-
-/// Every listing of jobs carries the sealed text.
-inline constexpr std::size_t max_sealed_bytes = 64 * kibibyte;
 
 /// What the step functions need of a run.
 struct SealedRun {

@@ -1,7 +1,9 @@
 #include "protocol/kinds/switch/contract.hpp"
 
+#include "protocol/base/text.hpp"
 #include "protocol/base/value_access.hpp"
 #include "protocol/kinds/switch/inventory.hpp"
+#include "protocol/slurm/pack.hpp"
 
 #include <algorithm>
 
@@ -38,7 +40,7 @@ bool health_passed(std::string_view, const Outcome& outcome) {
 
 ShownResult show_jobinfo(std::string_view, const Outcome& outcome) {
     const auto [succeeded, teardown_needed, jobinfo] = judge_setup(outcome);
-    ShownResult shown{{{"jobinfo", jobinfo.value_or(Value())}}};
+    ShownResult shown{{{"jobinfo", succeeded ? jobinfo.value_or(Value()) : Value()}}};
     // A failed setup's text is its reason, and is shown as that.
     if (jobinfo && (succeeded || !jobinfo->as<std::string>()))
         shown.lines.push_back({succeeded ? "jobinfo" : "dropped", Form::json, *jobinfo});
@@ -93,6 +95,7 @@ bool has_step_function(const ScriptFacts& script) {
 Invocation setup_invocation(JobRecord job, std::uint32_t attempt) {
     Invocation invocation = invocation_of(switch_function::job_start, std::move(job));
     invocation.attempt = attempt;
+    invocation.leases.emplace();
     return invocation;
 }
 
@@ -100,6 +103,7 @@ Invocation teardown_invocation(JobRecord job, const Jobinfo& jobinfo, std::uint3
     Invocation invocation = invocation_of(switch_function::job_complete, std::move(job));
     invocation.arguments.emplace_back(jobinfo.value_or(Value()));
     invocation.attempt = attempt;
+    invocation.leases.emplace();
     return invocation;
 }
 
@@ -169,6 +173,18 @@ Environment step_environment(const Outcome& outcome) {
             environment.emplace_back(name, text ? std::optional(*text) : std::nullopt);
         }
     return environment;
+}
+
+Result<> check_sealable(const Value& jobinfo) {
+    const auto packed = pack(jobinfo, "jobinfo");
+    if (!packed)
+        return packed.error();
+    const std::size_t as_base64 = (packed->size() + sealing_overhead + 2) / 3 * 4;
+    if (as_base64 > max_sealed_bytes)
+        return Error{formatted("the sealed jobinfo has {} bytes, over the limit of {} KiB for a "
+                               "script with step functions",
+                               as_base64, max_sealed_bytes / kibibyte)};
+    return {};
 }
 
 } // namespace sluarun

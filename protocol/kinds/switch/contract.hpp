@@ -1,6 +1,7 @@
 // The contract of switch.lua: its functions, their arguments, and Slurm's verdict on each ending.
 #pragma once
 
+#include "protocol/base/limits.hpp"
 #include "protocol/calls/invocation.hpp"
 #include "protocol/calls/outcome.hpp"
 #include "protocol/kinds/switch/start_response.hpp"
@@ -53,6 +54,14 @@ SetupVerdict judge_setup(const Outcome& outcome);
 int judge_teardown(const Outcome& outcome);
 
 bool is_healthy(const Outcome& health);
+
+/// Whatever `timeout` is, a fabric that hangs must be found out soon.
+inline constexpr Duration longest_health_call = std::chrono::seconds(10);
+
+// The plugin carries a jobinfo to the nodes sealed, in a field that every listing of jobs has.
+inline constexpr std::size_t max_sealed_bytes = 64 * kibibyte;
+inline constexpr std::size_t sealing_overhead = 48;
+Result<> check_sealable(const Value& jobinfo);
 
 /// Zero, or the negative code that fails the step (for postfini: drains the node).
 int judge_step(const Outcome& outcome);

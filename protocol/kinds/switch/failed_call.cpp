@@ -4,6 +4,7 @@
 #include "protocol/base/json.hpp"
 #include "protocol/base/overloaded.hpp"
 #include "protocol/base/text.hpp"
+#include "protocol/kinds/switch/contract.hpp"
 #include "protocol/kinds/switch/start_response.hpp"
 
 namespace sluarun {
@@ -63,13 +64,15 @@ std::string write_failed_call(const FailedCall& call) {
                            [](const Lookup& lookup) { return saved("lookup", lookup.fields); },
                        },
                        argument));
-    return to_json(Dictionary{{"function", call.invocation.function},
-                              {"attempt", call.invocation.attempt},
-                              {"job_id", call.job_id},
-                              {"sluid", to_string(call.sluid)},
-                              {"time", call.time},
-                              {"cause", call.cause},
-                              {"arguments", std::move(arguments)}}) +
+    return to_json(Dictionary{
+               {"function", call.invocation.function},
+               {"attempt", call.invocation.attempt},
+               {"job_id", call.job_id},
+               {"sluid", to_string(call.sluid)},
+               {"time", call.time},
+               {"cause", call.cause},
+               {"leases", call.invocation.leases ? to_value(*call.invocation.leases) : Value()},
+               {"arguments", std::move(arguments)}}) +
            '\n';
 }
 
@@ -91,6 +94,11 @@ Result<FailedCall> read_failed_call(std::string_view text) {
                         parse_sluid(member<std::string>(*object, "sluid")).value_or(Sluid::none),
                     .time = member<std::int64_t>(*object, "time"),
                     .cause = member<std::string>(*object, "cause")};
+    auto leases = leases_from(object->at("leases"));
+    if (!leases)
+        return leases.error();
+    if (!std::ranges::contains(switch_function::steps, call.invocation.function))
+        call.invocation.leases = *std::move(leases);
     for (const Value& argument : *arguments) {
         auto read = restored(argument);
         if (!read)

@@ -1,5 +1,6 @@
 #include "protocol/kinds/switch/owner_text.hpp"
 
+#include "protocol/base/mapped.hpp"
 #include "protocol/base/text.hpp"
 
 namespace sluarun {
@@ -8,9 +9,7 @@ constexpr const char* see_the_log = "the administrators' log has the cause";
 
 std::string words_for_owner(const Outcome& outcome) {
     constexpr std::size_t longest = 1024;
-    std::vector<std::string_view> parts;
-    for (const std::string& message : outcome.user_messages)
-        parts.push_back(trimmed(message));
+    std::vector<std::string_view> parts = mapped(outcome.user_messages, trimmed);
     // A reason may be what xpcall has made of an error, so its later lines stay behind.
     if (const auto reason = first_line(outcome.message); outcome.ending == Ending::returned &&
                                                          !reason.empty() &&

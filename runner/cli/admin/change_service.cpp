@@ -8,7 +8,7 @@
 namespace sluarun::cli {
 
 Result<CommandResult> command::pause(const Arguments& arguments, const Console& console) {
-    const auto service = reach_service(arguments);
+    const auto service = reach_service_anyway(arguments);
     const auto paused = service ? service->client->pause(arguments.reason) : service.error();
     const auto status = paused ? service->client->status(std::nullopt) : paused.error();
     if (!status)
@@ -21,7 +21,7 @@ Result<CommandResult> command::pause(const Arguments& arguments, const Console& 
 }
 
 Result<CommandResult> command::resume(const Arguments& arguments, const Console& console) {
-    const auto service = reach_service(arguments);
+    const auto service = reach_service_anyway(arguments);
     const auto before = service ? service->client->status(std::nullopt) : service.error();
     const auto resumed = before ? service->client->resume() : before.error();
     if (!resumed)
@@ -36,10 +36,7 @@ Result<CommandResult> command::resume(const Arguments& arguments, const Console&
 }
 
 Result<CommandResult> command::reload(const Arguments& arguments, const Console& console) {
-    // Even with a bad file the supervisor is to reopen its log. It then names the fault itself.
-    Arguments lenient = arguments;
-    lenient.skips_bad_settings = true;
-    const auto service = reach_service(lenient);
+    const auto service = reach_service_anyway(arguments);
     const auto report = service ? service->client->reload() : service.error();
     if (!report)
         return service ? Error{"no setting has changed: " + report.error().message}

@@ -18,17 +18,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_controller(const SlurmConf& slurm) {
+/// Where this host is among the controllers, of which the first is the primary.
+std::optional<std::size_t> place_as_controller(const SlurmConf& slurm) {
     const std::string whole = host_name();
     std::vector<std::string> hosts = slurm.values("slurmctldhost");
     hosts.append_range(slurm.values("controlmachine"));
     hosts.append_range(slurm.values("backupcontroller"));
     const std::string list = joined(hosts, ",");
-    return hosts.empty() || std::ranges::any_of(split(list, ','), [&](std::string_view host) {
-               const std::string_view name = host.substr(0, host.find('('));
-               return name == "localhost" || name == whole ||
-                      name == whole.substr(0, whole.find('.'));
-           });
+    for (std::size_t place = 0; const std::string_view host : split(list, ',')) {
+        const std::string_view name = host.substr(0, host.find('('));
+        if (list.empty() || name == "localhost" || name == whole ||
+            name == whole.substr(0, whole.find('.')))
+            return place;
+        ++place;
+    }
+    return std::nullopt;
 }
 
 /// One host of the deployment. The checks come in the order of their members.
@@ -76,12 +80,13 @@ public:
             return Checkup::problem(text.error().message,
                                     is_absent(file) ? "put it there, or set script in sluarun.conf"
                                                     : let_read(file));
-        const auto client = Client::open_connected(
-            {.settings = {.script = file,
-                          .timeout = settings_.timeout,
-                          .memory_limit = settings_.memory_limit},
-             .context = {.dry_run = true, .cluster = slurm_.value("clustername")},
-             .directory = "/"});
+        // No dry run, which would load a script that others can write.
+        const auto client =
+            Client::open_connected({.settings = {.script = file,
+                                                 .timeout = settings_.timeout,
+                                                 .memory_limit = settings_.memory_limit},
+                                    .context = {.cluster = slurm_.value("clustername")},
+                                    .directory = "/"});
         const auto inspection =
             client ? (*client)->inspect({ScriptKind::switch_script}) : client.error();
         if (!inspection)
@@ -89,8 +94,11 @@ public:
                 inspection.error().message,
                 formatted("let {} run sluarun-supervisor and sluarun-forkserver", user_));
         if (!inspection->problem.empty())
-            return Checkup::problem(std::string(first_line(inspection->problem)),
-                                    formatted("'sluarun check {}' shows more", file.native()));
+            return Checkup::problem(
+                std::string(first_line(inspection->problem)),
+                inspection->outcome.message.starts_with("refusing ")
+                    ? "correct its owner and mode, and its folder's"
+                    : formatted("'sluarun check {}' shows more", file.native()));
         has_step_function = sluarun::has_step_function(inspection->facts);
         return Checkup::ok(file);
     }
@@ -150,8 +158,8 @@ public:
         const auto status = service ? service->client->status(std::nullopt) : service.error();
         if (!status && !settings_.socket.empty())
             return Checkup::problem(status.error().message, "systemctl start sluarun");
-        if (!status && slurm_.values("slurmctldhost").size() > 1)
-            return Checkup::skipped("none runs here, as on a controller that is not in control");
+        if (!status && place_as_controller(slurm_) != 0U)
+            return Checkup::skipped("none runs here, as on a backup that is not in control");
         if (!status && !is_slurmctld_running())
             return Checkup::skipped("slurmctld is not running");
         if (!status)
@@ -193,7 +201,7 @@ private:
     }
 
     const SlurmConf& slurm_;
-    const bool is_controller_ = is_controller(slurm_);
+    const bool is_controller_ = place_as_controller(slurm_).has_value();
     uid_t slurm_uid_ = 0;
     std::string user_ = "SlurmUser";
     Settings settings_;

@@ -74,7 +74,7 @@ void show_table(const Console& console, const std::vector<ClosedRun>& runs) {
 
 Result<CommandResult> command::history(const Arguments& arguments, const Console& console) {
     const auto filter = wanted_runs(arguments);
-    const auto service = filter ? reach_service(arguments) : filter.error();
+    const auto service = filter ? reach_service_anyway(arguments) : filter.error();
     // One more shows whether there are more.
     const std::uint32_t asked = std::max(arguments.limit, arguments.limit + 1);
     auto runs = service ? service->client->history(*filter, asked) : service.error();

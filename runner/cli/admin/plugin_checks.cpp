@@ -44,9 +44,9 @@ fs::path our_folder() {
 
 /// Empty if none of Slurm's programs is found.
 std::string slurm_release() {
-    // NOLINTNEXTLINE(cert-env33-c): the command is a constant.
-    FILE* pipe =
-        ::popen("{ scontrol -V || sinfo -V || PATH=$PATH:/usr/sbin slurmd -V; } 2>/dev/null", "re");
+    const char* command =
+        "{ scontrol -V || sinfo -V || PATH=$PATH:/usr/sbin slurmd -V; } 2>/dev/null";
+    FILE* pipe = ::popen(command, "re"); // NOLINT(bugprone-command-processor): it is a constant.
     if (!pipe)
         return {};
     const std::string line = read_all(::fileno(pipe), kibibyte).value_or("");

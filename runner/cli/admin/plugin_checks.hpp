@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/cli/admin/checkup.hpp"
-#include "runner/cli/admin/slurm_conf.hpp"
+#include "runner/cli/input/slurm_conf.hpp"
 
 #include <optional>
 

@@ -9,8 +9,8 @@ namespace sluarun::cli {
 Result<RunFilter> wanted_runs(const Arguments& arguments) {
     const std::string& word = arguments.subject;
     RunFilter filter{.job_id = parse_number<std::uint32_t>(word), .node = arguments.node};
-    if (const auto sluid = parse_sluid(word); sluid && !filter.job_id)
-        filter.sluid = *sluid;
+    if (!filter.job_id)
+        filter.sluid = parse_sluid(word);
     if (!word.empty() && !filter.job_id && !filter.sluid) {
         // Such as 12_3, which would otherwise pass for a node that has no run.
         if (!filter.node.empty() || word.find_first_not_of("0123456789_+.-") == std::string::npos)

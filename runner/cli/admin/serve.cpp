@@ -3,6 +3,7 @@
 #include "protocol/messages/startup.hpp"
 #include "runner/cli/admin/service.hpp"
 #include "runner/cli/arguments/commands.hpp"
+#include "runner/cli/arguments/sockets.hpp"
 
 #include <unistd.h>
 

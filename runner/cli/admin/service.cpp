@@ -2,28 +2,12 @@
 
 #include "protocol/base/text.hpp"
 #include "protocol/posix/io.hpp"
-#include "protocol/settings/settings_file.hpp"
-#include "runner/cli/admin/slurm_conf.hpp"
-
-#include <unistd.h>
+#include "runner/cli/arguments/sockets.hpp"
 
 namespace sluarun::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path socket_in(const fs::path& state_dir) {
-    return listening_socket({.state_dir = state_dir});
-}
-
-std::vector<fs::path> usual_sockets() {
-    std::vector<fs::path> sockets;
-    if (const auto slurm = SlurmConf::read(slurm_conf_path()))
-        sockets.push_back(listening_socket(for_controller({}, slurm->state_save_location())));
-    if (const fs::path state_dir = default_state_dir(); !state_dir.empty())
-        sockets.push_back(socket_in(state_dir));
-    return sockets;
-}
 
 Result<Service> reach(Settings settings, const fs::path& socket, const HostHooks& hooks) {
     settings.socket = socket;
@@ -37,13 +21,7 @@ Result<Service> reach(Settings settings, const fs::path& socket, const HostHooks
 } // namespace
 
 Result<Service> reach_service(const Arguments& arguments, const HostHooks& hooks) {
-    auto settings = settings_of(arguments);
-    if (settings && arguments.config.empty() && listening_socket(*settings).empty()) {
-        Arguments with_site_config = arguments;
-        with_site_config.config =
-            find_site_file(site_folders(slurm_conf_path().parent_path()), settings_file_name);
-        settings = settings_of(with_site_config);
-    }
+    auto settings = with_site_settings(arguments);
     if (!settings)
         return settings.error();
     // A supervisor that was named but is down must not be mistaken for another that is up.
@@ -59,19 +37,21 @@ Result<Service> reach_service(const Arguments& arguments, const HostHooks& hooks
     return Error{formatted("found no supervisor{}; name one with --socket", tried)};
 }
 
+Result<Service> reach_service_anyway(Arguments arguments) {
+    const auto settings = with_site_settings(arguments);
+    arguments.skips_bad_settings = true;
+    auto service = reach_service(arguments);
+    if (settings)
+        return service;
+    if (!service)
+        return settings.error();
+    service->settings_fault = settings.error();
+    return service;
+}
+
 Arguments impatient(Arguments arguments) {
     arguments.setting_flags.emplace(arguments.setting_flags.begin(), "queue-timeout", "3");
     return arguments;
-}
-
-fs::path default_state_dir() {
-    if (::geteuid() == 0)
-        return "/var/lib/sluarun";
-    for (const auto& [variable, below] :
-         {std::pair("XDG_STATE_HOME", "sluarun"), std::pair("HOME", ".local/state/sluarun")})
-        if (const char* folder = std::getenv(variable); folder && *folder == '/')
-            return fs::path(folder) / below;
-    return {};
 }
 
 } // namespace sluarun::cli

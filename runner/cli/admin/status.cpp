@@ -18,6 +18,7 @@ namespace {
 Value open_run_json(const RunDetail& detail) {
     const RunSummary& run = detail.summary;
     Dictionary object = run_json(run, shown_state(run), detail.jobinfo);
+    object.emplace_back("leases", to_value(detail.leases));
     object.emplace_back("failed_since",
                         run.failed_since ? Value(*run.failed_since / 1000) : Value());
     return object;
@@ -123,7 +124,7 @@ void show_runs(const Console& console, const std::vector<RunDetail>& runs) {
     std::vector<Console::Row> rows{{"SLUID", "JOB", "STATE", "AGE", "NODES"}};
     // In an outage all have the same.
     std::map<std::string_view, std::vector<std::string>> jobs_by_message;
-    for (const auto& [run, jobinfo] : runs) {
+    for (const auto& [run, jobinfo, leases] : runs) {
         rows.push_back({to_string(run.sluid), std::to_string(run.job_id),
                         std::string(shown_state(run)), readable(time_since(run.since)),
                         shortened(run.nodes, 28)});
@@ -134,6 +135,17 @@ void show_runs(const Console& console, const std::vector<RunDetail>& runs) {
     console.table(rows);
     for (const auto& [message, jobs] : jobs_by_message)
         console.prose(formatted("Job{} {}: {}", jobs.size() > 1 ? "s" : "", joined(jobs), message));
+    std::set<std::uint32_t> failed;
+    for (const RunDetail& run : runs)
+        if (run.summary.state == RunState::failed)
+            failed.insert(run.summary.job_id);
+        else if (failed.erase(run.summary.job_id) > 0)
+            console.prose(
+                formatted("Job {} runs again, so its failed teardown is not repeated by itself "
+                          "meanwhile. "
+                          "If the script goes by the sluid, 'sluarun retry --all' is safe.",
+                          run.summary.job_id),
+                Tone::notice);
 }
 
 void show_failed_calls(const Console& console, std::span<const SavedCall> calls) {
@@ -201,11 +213,13 @@ Result<CommandResult> command::status(const Arguments& arguments, const Console&
         return Error{
             "--check and --prometheus are about the whole supervisor, so they take no RUN or node"};
 
-    const auto service = reach_service(impatient(arguments));
+    const auto service = reach_service_anyway(impatient(arguments));
     const bool lists_runs = arguments.json || (!arguments.check && !arguments.prometheus);
     auto status = service
                       ? service->client->status(lists_runs ? std::optional(*filter) : std::nullopt)
                       : service.error();
+    if (status && service->settings_fault)
+        status->faults.push_back("a restart would fail: " + service->settings_fault->message);
     if (arguments.prometheus)
         write_output(prometheus_text(status));
     if (!status && arguments.check && !arguments.json) {

@@ -26,8 +26,10 @@ struct Arguments {
 
     std::string job_file;
     std::optional<std::uint32_t> job_id;
+    std::string job_part; // What follows the id in squeue's 4700_11 or 4710+1.
     std::vector<std::string> assignments;
     std::optional<std::string> jobinfo;
+    std::vector<std::string> leases; // POOL=NUMBER
     std::uint32_t steps = 1;
 
     std::string resources;

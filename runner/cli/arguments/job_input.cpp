@@ -25,7 +25,7 @@ JobRecord made_up_job() {
         {"network", "default"},
         {"cluster", made_up_cluster},
         {"partition", "batch"},
-        {"account", "dryrun"},
+        {"account", made_up_account},
         {"qos", "normal"},
         {"user_id", ::getuid()},
         {"group_id", ::getgid()},
@@ -64,6 +64,8 @@ bool is_live(const JobRecord& job) {
 /// Without --job, `fallback` with the id that --job-id gives.
 Result<InputJob> unmodified_job(const Arguments& arguments, JobRecord fallback) {
     if (arguments.job_file.empty()) {
+        if (!arguments.job_part.empty())
+            return Error{"without --job FILE, --job-id takes only the JobId that scontrol shows"};
         if (arguments.job_id)
             fallback.set("job_id", *arguments.job_id);
         return InputJob{std::move(fallback)};
@@ -75,7 +77,7 @@ Result<InputJob> unmodified_job(const Arguments& arguments, JobRecord fallback) 
                       arguments.job_file)};
     if (!content)
         return content.error();
-    auto read = jobfile::read_job(*content, arguments.job_id);
+    auto read = jobfile::read_job(*content, arguments.job_id, arguments.job_part);
     if (!read)
         return about_input(arguments.job_file, read.error());
     InputJob job{std::move(read->record)};
@@ -105,6 +107,11 @@ bool may_touch_live_job(const Arguments& arguments) {
     return arguments.live || arguments.mock || !arguments.mock_file.empty();
 }
 
+bool is_assigned(const Arguments& arguments, FieldId field) {
+    const auto given = modified({}, arguments);
+    return given && given->record.has(field);
+}
+
 Result<InputJob> given_job(const Arguments& arguments) {
     auto job = unmodified_job(arguments, {});
     return job ? modified(*std::move(job), arguments) : job;
@@ -125,7 +132,15 @@ Result<InputJob> dry_run_job(const Arguments& arguments) {
     job = modified(*std::move(job), arguments);
     if (!job)
         return job;
-    if (made_up)
+    const bool lacks_nodes = job->record.text("nodes").empty() && !is_assigned(arguments, "nodes");
+    if (lacks_nodes) { // As one that is pending does, but none that is being set up.
+        job->record.set("nodes", made_up_nodes);
+        job->warnings.push_back(
+            {"job-file",
+             formatted("the job has no nodes, so it gets {}; name others with --set nodes=LIST",
+                       made_up_nodes)});
+    }
+    if (made_up || lacks_nodes)
         size_to_nodes(job->record);
     if (job->record.job_id() == 0)
         job->record.set("job_id", made_up_job_id);
@@ -134,8 +149,7 @@ Result<InputJob> dry_run_job(const Arguments& arguments) {
 }
 
 void fit_made_up_job(JobRecord& job, const Arguments& arguments, const Settings& settings) {
-    const auto given = modified({}, arguments);
-    if (!settings.partitions.empty() && given && !given->record.has("partition"))
+    if (!settings.partitions.empty() && !is_assigned(arguments, "partition"))
         job.set("partition", settings.partitions.front());
 }
 

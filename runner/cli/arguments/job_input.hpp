@@ -8,6 +8,7 @@ namespace sluarun::cli {
 
 /// Slurm's usual ClusterName, for a job that names none.
 inline constexpr std::string_view made_up_cluster = "cluster";
+inline constexpr std::string_view made_up_account = "dryrun";
 
 struct InputJob {
     JobRecord record;
@@ -28,6 +29,9 @@ Result<InputJob> modified(InputJob job, const Arguments& arguments);
 
 /// Under --live, and under a mock, where nothing real is touched.
 bool may_touch_live_job(const Arguments& arguments);
+
+/// Whether --set gives the field a value.
+bool is_assigned(const Arguments& arguments, FieldId field);
 
 /// Without --job, a made-up job. Refuses one that is still running, unless that may be.
 Result<InputJob> dry_run_job(const Arguments& arguments);

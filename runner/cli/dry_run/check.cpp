@@ -62,7 +62,7 @@ Dictionary inspection_json(const std::filesystem::path& script, const Inspection
 Result<CommandResult> command::check(const Arguments& arguments, const Console& console) {
     const ScriptKind assumed = kind_meant_by(arguments).kind;
     const auto setup = DryRunSetup::make(arguments, assumed);
-    const auto client = setup ? setup->open("") : setup.error();
+    const auto client = setup ? setup->open({}) : setup.error();
     if (!client)
         return client.error();
 

@@ -1,6 +1,7 @@
 #include "runner/cli/dry_run/dry_run.hpp"
 
 #include "protocol/base/text.hpp"
+#include "protocol/posix/random.hpp"
 #include "runner/cli/lint/text_warnings.hpp"
 #include "runner/cli/output/interruption.hpp"
 
@@ -44,10 +45,15 @@ Result<JobReport> dry_run(const Arguments& arguments, const Console& console,
                           const DryRunPlan& plan) {
     const auto setup = DryRunSetup::make(arguments, plan.kind, plan.harness);
     auto job = setup ? plan.job(setup->settings()) : setup.error();
-    auto client = job ? setup->open(job->record.text("cluster")) : job.error();
+    // That of a job file is a real run's, whose things a script would take for this one's.
+    if (job && !is_assigned(arguments, "sluid"))
+        job->record.set(
+            "sluid",
+            to_string(SluidSeries(random_number()).next(std::chrono::system_clock::now())));
+    auto client = job ? setup->open(job->record) : job.error();
     if (!client)
         return client.error();
-    job->record.set("sluid", to_string((*client)->make_sluid()));
+
     catch_interruptions();
 
     const Settings& settings = setup->settings();

@@ -4,8 +4,12 @@
 #include "protocol/base/value_access.hpp"
 #include "protocol/posix/io.hpp"
 #include "runner/cli/arguments/job_input.hpp"
+#include "runner/cli/arguments/sockets.hpp"
 #include "runner/cli/harness/parts.hpp"
+#include "runner/cli/lint/globals.hpp"
+#include "runner/cli/lint/source.hpp"
 
+#include <set>
 #include <unistd.h>
 
 namespace sluarun::cli {
@@ -47,22 +51,29 @@ Dictionary configuration_of(const Arguments& arguments, const ClientOptions& opt
                             const Contract& contract) {
     const std::vector<std::string_view> functions = contract.names();
     std::error_code ignored;
+    const Source source(options.settings.script, {});
+    std::set<std::string> names;
+    for (GlobalRead& read : global_reads(source.tokens()))
+        names.insert(std::move(read.name));
+    const fs::path serving = may_touch_live_job(arguments) ? "" : any_socket(arguments);
     const fs::path directory = options.directory.empty() ? "." : options.directory;
     return {{"script", options.settings.script.string()},
             {"directory", fs::absolute(directory, ignored).string()},
             {"functions", List(functions.begin(), functions.end())},
             {"kind", contract.name},
+            {"names", List(names.begin(), names.end())},
+            {"serving", serving.empty() ? Value() : Value(serving.native())},
             {"trace", arguments.trace}};
 }
 
 /// Every call carries the harness, so it has only the parts that can be wanted.
-Harness harness_of(Dictionary configuration, bool sees_effects) {
+Harness harness_of(Dictionary configuration, bool is_mocked, bool for_a_drill) {
     Harness harness;
     Dictionary parts;
     for (const auto& [name, bytecode] : harness_parts())
         if (name == "main")
             harness.code = bytecode;
-        else if (sees_effects || (name != "effects" && name != "mock"))
+        else if ((is_mocked || name != "mock") && (for_a_drill || name != "user_text"))
             parts.emplace_back(name, bytecode);
     put(configuration, "parts", std::move(parts));
     harness.configuration = std::move(configuration);
@@ -99,7 +110,7 @@ Result<DryRunSetup> DryRunSetup::make(const Arguments& arguments, ScriptKind kin
                       .directory = arguments.bare ? "/" : arguments.directory};
     setup.configuration_ = configuration_of(arguments, setup.options_, contract_of(kind));
     std::ranges::move(harness, std::back_inserter(setup.configuration_));
-    setup.traces_ = arguments.trace;
+
     setup.mock_ = arguments.mock;
     if (!arguments.mock_file.empty()) {
         auto mock = read_mock_file(arguments.mock_file);
@@ -124,15 +135,19 @@ Result<DryRunSetup> DryRunSetup::afresh() const {
     return setup;
 }
 
-Result<std::unique_ptr<Client>> DryRunSetup::open(std::string_view cluster,
-                                                  const Dictionary& trouble) const {
+Result<std::unique_ptr<Client>> DryRunSetup::open(const JobRecord& job, bool for_a_drill) const {
     Dictionary configuration = configuration_;
-    configuration.append_range(trouble);
+    put(configuration, "job",
+        Dictionary{{"sluid", job.get("sluid")}, {"job_id", job.get("job_id")}});
+    if (for_a_drill) {
+        put(configuration, "is_drill", true);
+        put(configuration, "trace", true);
+    }
+    const std::string_view cluster = job.text("cluster");
     ClientOptions options = options_;
-    options.context = {
-        .dry_run = true,
-        .cluster = std::string(cluster.empty() ? made_up_cluster : cluster),
-        .harness = harness_of(std::move(configuration), traces_ || mock_ || !trouble.empty())};
+    options.context = {.dry_run = true,
+                       .cluster = std::string(cluster.empty() ? made_up_cluster : cluster),
+                       .harness = harness_of(std::move(configuration), is_mocked(), for_a_drill)};
     return Client::open_connected(std::move(options));
 }
 

@@ -23,15 +23,13 @@ public:
     const Settings& settings() const { return options_.settings; }
     bool is_mocked() const { return mock_.has_value(); }
 
-    /// Starts a supervisor, which must end before the setup does. `cluster` is the job's, and may
-    /// be empty. `trouble` is what a drill adds to the Configuration.
-    Result<std::unique_ptr<Client>> open(std::string_view cluster,
-                                         const Dictionary& trouble = {}) const;
+    /// Starts a supervisor, which must end before the setup does. `job` may be empty.
+    Result<std::unique_ptr<Client>> open(const JobRecord& job, bool for_a_drill = false) const;
 
 private:
     ClientOptions options_;
     Dictionary configuration_; // Of the harness.
-    bool traces_ = false;
+
     std::optional<Mock> mock_;
     ScratchFolder scratch_;
 };

@@ -1,4 +1,4 @@
-set(parts effects main mock
+set(parts effects main mock user_text
   ../switch/harness/fields ../switch/harness/jobinfo ../switch/harness/results
   ../switch/harness/switch ../switch/harness/variables)
 list(TRANSFORM parts REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.lua")

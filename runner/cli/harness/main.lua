@@ -7,6 +7,9 @@
 ---@field report fun(observation: table) Read by runner/cli/report/observations.cpp.
 ---@field matches fun(pattern: string, text: string): boolean
 ---@field is_job_field fun(name: string): boolean
+---@field check_exec fun(argv: any, options: any): string[] Raises for bad arguments.
+---@field check_http fun(request: any): {method: string, url: string, body: string} The same.
+---@field sleep fun(milliseconds: integer)
 ---@field hang fun()
 ---@field die fun()
 
@@ -24,14 +27,25 @@
 ---@field trace boolean
 ---@field mock Mock?
 ---@field scratch string? Where a mock keeps its files.
----@field kill_in string? A function that a drill kills.
+---@field names string[] Globals, and members of them, that the script's text reads.
+---@field job {sluid: string?, job_id: integer?} That of the dry run.
+---@field serving string? The socket of a supervisor whose jobs a lease could harm.
+---@field is_drill boolean?
+
+---What a drill does to one call.
+---@class Trouble
 ---@field kill_at integer? It dies before this effect, or else before it returns.
----@field outage boolean? A drill has every command fail.
+---@field outage ("refused"|"unreachable")? Each command and request fails in this way.
+---@field fail_at integer? Only this one is refused.
+---@field notes_failures boolean? Those that fail by themselves are reported.
+---@field is_slow boolean? Each effect comes late, which widens any race.
 
 ---@class Harness: Tools
 ---@field configuration Configuration
 ---@field running string The function that this call is for.
 ---@field returned_at string? The place of its return.
+---@field trouble Trouble
+---@field job {sluid: string?, job_id: integer?} That of this call, or else of the dry run.
 
 ---@type Harness, Configuration
 local harness, configuration = ...
@@ -40,12 +54,12 @@ harness.configuration = configuration
 -- The parts get copies of the libraries, so a script that redefines one does not disturb them.
 local library = {}
 for name, value in pairs(_G) do library[name] = value end
-for _, name in ipairs({ "debug", "io", "math", "os", "string", "table" }) do
+for _, name in ipairs({ "debug", "io", "math", "os", "sluarun", "string", "table" }) do
     local copy = {}
     for key, member in pairs(library[name]) do copy[key] = member end
     library[name] = copy
 end
-library.slurm = { to_json = slurm.to_json, to_yaml = slurm.to_yaml }
+library.slurm = { from_json = slurm.from_json, to_json = slurm.to_json, to_yaml = slurm.to_yaml }
 local _ENV = library -- luacheck: ignore 211
 
 local parts = {}
@@ -115,7 +129,7 @@ end
 local is_known = {}
 for _, name in ipairs(configuration.functions) do is_known[name] = true end
 
-local effects = configuration.parts.effects and harness.part("effects")
+local effects = harness.part("effects")
 
 -- The hook that finds the place of a return is not the script's, which could not put it back.
 _G.debug.gethook = harness.intercept(debug.gethook, function(...)
@@ -128,8 +142,21 @@ local hooks = {}
 
 ---Before each call, and so before the top level.
 ---@param name string
-function hooks.begin(name)
+---@param trouble Trouble?
+function hooks.begin(name, trouble)
     harness.running, harness.returned_at = name, nil
+    harness.trouble, harness.job = trouble or {}, configuration.job
+    effects.begin()
+end
+
+---@param name string such as print or string.rep
+---@return boolean
+local function is_defined(name)
+    local root, member = string.match(name, "^([^.]*)%.?(.*)")
+    local value = rawget(_G, root)
+    if member == "" then return value ~= nil or debug.getmetatable(_G) ~= nil end
+    return type(value) ~= "table" or rawget(value, member) ~= nil
+        or debug.getmetatable(value) ~= nil
 end
 
 ---After the top level, which leaves the same for each call, so later ones skip this.
@@ -142,10 +169,16 @@ function hooks.loaded()
         if value ~= nil and not is_callable then types[name] = type(value) end
     end
     harness.note("non-functions", types)
+    local undefined = {}
+    for _, name in ipairs(configuration.names) do
+        if not is_defined(name) then undefined[name] = "" end
+    end
+    harness.note("undefined-names", undefined)
 end
 
 ---@param first any the call's first argument
 function hooks.calling(first)
+    if type(first) == "table" and first.sluid then harness.job = first end
     if kind and is_known[harness.running] then kind.calling(first) end
 end
 
@@ -162,7 +195,7 @@ end
 ---@param second any
 function hooks.returned(code, second)
     if not is_known[harness.running] then return end
-    if effects then effects.before_return(second) end
+    effects.before_return(second)
     if not kind then return end
     kind.ended()
     kind.returned(code, second)

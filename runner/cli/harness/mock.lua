@@ -9,7 +9,14 @@
 
 ---@class CommandRule: Rule
 ---@field output string?
+---@field stderr string?
 ---@field status integer?
+
+---@class HttpRule: Rule
+---@field status integer?
+---@field headers table<string, any>?
+---@field body any
+---@field error string?
 
 ---@class CallRule: Rule
 ---@field name string
@@ -28,6 +35,8 @@
 ---@field commands CommandRule[]
 ---@field files {path: string, stored: string?}[] `stored` is the copy of one that has content.
 ---@field modules Module[]
+---@field http HttpRule[]
+---@field ["empty-pools"] Rule[]
 
 ---@type Harness
 local harness = ...
@@ -64,6 +73,19 @@ local function take_turn(name)
     return file:seek("cur")
 end
 
+---@param value any
+---@return any copy with the job's names in place of ${SLUID} and ${JOB_ID}
+local function filled_in(value)
+    if type(value) == "string" then
+        local names = { SLUID = harness.job.sluid, JOB_ID = harness.job.job_id }
+        return (string.gsub(value, "%${([%u_]+)}", names))
+    end
+    if type(value) ~= "table" then return value end
+    local copy = {}
+    for key, member in pairs(value) do copy[key] = filled_in(member) end
+    return copy
+end
+
 ---@generic R: Rule
 ---@param rules R[]
 ---@param owner string tells these rules from others
@@ -72,13 +94,21 @@ end
 ---@return R?
 local function choose(rules, owner, text, name)
     for index, rule in ipairs(rules) do
-        if rule.name == name and harness.matches(rule.match or "*", text)
+        if rule.name == name and harness.matches(filled_in(rule.match or "*"), text)
             and (rule["function"] or harness.running) == harness.running
             and (not rule.times or take_turn(owner .. " " .. index) <= rule.times) then
-            if rule.hang then harness.hang() end
-            return rule
+            return filled_in(rule)
         end
     end
+end
+
+---For what has no timeout of its own.
+---@generic R: Rule
+---@param rule R?
+---@return R?
+local function unless_it_hangs(rule)
+    if rule and rule.hang then harness.hang() end
+    return rule
 end
 
 -- Commands
@@ -91,9 +121,10 @@ end
 
 ---@param command string
 function mock.execute(command)
-    local rule = choose(covered.commands, "command", command)
+    local rule = unless_it_hangs(choose(covered.commands, "command", command))
     if not rule then return end
     io.stdout:write(rule.output or ""):flush()
+    io.stderr:write(rule.stderr or "")
     return ending_of(rule)
 end
 
@@ -101,10 +132,11 @@ local pipes = setmetatable({}, { __mode = "k" })
 
 ---@param command string
 function mock.popen(command)
-    local rule = choose(covered.commands, "command", command)
+    local rule = unless_it_hangs(choose(covered.commands, "command", command))
     if not rule then return end
     local pipe = assert(io.tmpfile())
     pipe:write(rule.output or ""):seek("set")
+    io.stderr:write(rule.stderr or "")
     pipes[pipe] = rule
     return true, pipe
 end
@@ -119,6 +151,35 @@ end
 local file_methods = getmetatable(io.stdout).__index
 file_methods.close = harness.intercept(file_methods.close, close_pipe)
 _G.io.close = harness.intercept(io.close, close_pipe)
+
+---@param line string
+function mock.exec(line)
+    local rule = choose(covered.commands, "command", line)
+    if not rule then return end
+    if rule.hang then return true, nil, "timed out in a mock" end
+    return true, { code = rule.status or 0, stdout = rule.output or "", stderr = rule.stderr or "" }
+end
+
+-- HTTP and leases
+
+---@param line string
+function mock.http(line)
+    local rule = choose(covered.http, "http", line)
+    if not rule then return end
+    if rule.hang or rule.error then return true, nil, rule.error or "timed out in a mock" end
+    local headers, body = {}, rule.body == nil and "" or rule.body
+    for name, value in pairs(rule.headers or {}) do
+        headers[string.lower(name)] = tostring(value)
+    end
+    if type(body) ~= "string" then body = slurm.to_json(body) end
+    return true, { status = rule.status or 200, headers = headers, body = body }
+end
+
+---Otherwise the dry run's own pool answers.
+---@param pool string
+function mock.lease(pool)
+    if choose(covered["empty-pools"], "pool", pool) then return true, nil end
+end
 
 -- Files
 
@@ -141,8 +202,8 @@ end
 ---@return string? copy
 function mock.stored(path)
     local whole, is_covered = absolute(path), false
-    if string.sub(whole, 1, #configuration.scratch + 1) == configuration.scratch .. "/" then
-        return whole
+    for _, folder in ipairs({ configuration.scratch, effects.scratch }) do
+        if string.sub(whole, 1, #folder + 1) == folder .. "/" then return whole end
     end
     for _, file in ipairs(covered.files) do
         if harness.matches(absolute(file.path), whole) then
@@ -239,7 +300,8 @@ local function canned(module)
         local name = module.name .. "." .. entry.name
         functions[entry.name] = function(...)
             local arguments = note_call(name, ...)
-            local rule = choose(module.calls, "module " .. module.name, arguments, entry.name)
+            local rule = unless_it_hangs(
+                choose(module.calls, "module " .. module.name, arguments, entry.name))
             if not rule then
                 error(select(2, mock.refuse("call", name .. "(" .. arguments .. ")")), 2)
             end

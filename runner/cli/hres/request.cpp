@@ -65,10 +65,26 @@ Result<ResourceRequest> parse_request(std::string_view text, const ResourcesFile
     return request;
 }
 
+/// At each comma or semicolon that is outside brackets.
+std::vector<std::string> separate_requests(std::string_view list) {
+    std::vector<std::string> texts(1);
+    for (bool in_brackets = false; const char letter : list) {
+        in_brackets = letter == '[' || (in_brackets && letter != ']');
+        if (!in_brackets && (letter == ',' || letter == ';'))
+            texts.emplace_back();
+        else
+            texts.back() += letter;
+    }
+    return texts;
+}
+
 } // namespace
 
-Result<std::vector<ResourceRequest>> parse_requests(const std::vector<std::string>& texts,
+Result<std::vector<ResourceRequest>> parse_requests(const std::vector<std::string>& lists,
                                                     const ResourcesFile& file) {
+    std::vector<std::string> texts;
+    for (const std::string& list : lists)
+        texts.append_range(separate_requests(list));
     std::vector<ResourceRequest> requests;
     for (const std::string& text : texts) {
         auto request = parse_request(text, file);
@@ -81,6 +97,24 @@ Result<std::vector<ResourceRequest>> parse_requests(const std::vector<std::strin
     }
     std::ranges::sort(requests, {}, &ResourceRequest::definition);
     return requests;
+}
+
+Result<std::vector<ResourceRequest>> parse_licenses(std::string_view licenses,
+                                                    const ResourcesFile& file) {
+    if (licenses.contains('|'))
+        return Error{formatted("the job's licenses {} leave a choice; make it with --request",
+                               in_quotes(licenses))};
+    std::vector<std::string> texts = separate_requests(licenses);
+    std::erase_if(texts, [&](const std::string& text) {
+        return std::ranges::none_of(file.definitions, [&](const auto& known) {
+            return known.resource.name == text.substr(0, text.find_first_of(":["));
+        });
+    });
+    if (texts.empty())
+        return Error{formatted(
+            "the job's licenses name none of the resources ({}); give --request NAME:COUNT",
+            names_in(file))};
+    return parse_requests(texts, file);
 }
 
 Result<std::vector<hres::Charge>> charge_layers(const ResourceDefinition& definition,

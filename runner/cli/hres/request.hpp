@@ -15,6 +15,10 @@ struct ResourceRequest {
 Result<std::vector<ResourceRequest>> parse_requests(const std::vector<std::string>& texts,
                                                     const ResourcesFile& file);
 
+/// Those of a job's licenses that are resources of the file.
+Result<std::vector<ResourceRequest>> parse_licenses(std::string_view licenses,
+                                                    const ResourcesFile& file);
+
 /// Empty if no layer has any of the nodes. The error says why the job would stay pending.
 Result<std::vector<hres::Charge>> charge_layers(const ResourceDefinition& definition,
                                                 std::uint32_t count, std::string_view nodes);

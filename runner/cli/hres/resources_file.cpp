@@ -214,7 +214,7 @@ Result<ResourcesFile> read_resources(const std::filesystem::path& path) {
     if (!content)
         return content.error();
     YamlLines lines;
-    const auto document = parse_yaml(*content, {.refuses_repeated_keys = true,
+    const auto document = parse_yaml(*content, {.refuses_slips = true,
                                                 .keeps_spelling = true,
                                                 .max_bytes = max_expanded_bytes,
                                                 .lines = &lines});

@@ -11,7 +11,8 @@ namespace sluarun::cli {
 namespace {
 
 Result<> check_usage(const Arguments& arguments) {
-    if (arguments.resources.empty() || arguments.requests.empty())
+    if (arguments.resources.empty() || (arguments.requests.empty() && arguments.job_file.empty() &&
+                                        !is_assigned(arguments, "licenses")))
         return Error{"--resources FILE and --request NAME:COUNT go together"};
     if (arguments.drill || arguments.batch_step)
         return Error{formatted("{} is for a switch.lua, not for --resources",
@@ -19,41 +20,73 @@ Result<> check_usage(const Arguments& arguments) {
     return {};
 }
 
-/// Refuses a script that cannot be read, and a SCRIPT that is not among them.
+/// A site's file names its scripts where they are installed. SCRIPT stands in for the one of its
+/// name, or else for the only one.
+Result<ResourcesFile> with_stand_in(ResourcesFile file, const Arguments& arguments) {
+    namespace fs = std::filesystem;
+    std::vector<std::string*> paths;
+    for (ResourceDefinition& definition : file.definitions)
+        for (auto& [name, value] : definition.resource.config)
+            if (definition.has_plugin && name == "path" && value)
+                paths.push_back(&*value);
+    std::error_code ignored;
+    const fs::path named = arguments.script;
+    const auto is_named = [&](const std::string* path) {
+        return fs::equivalent(named, *path, ignored);
+    };
+    if (named.empty() || paths.empty() || std::ranges::any_of(paths, is_named))
+        return file;
+    const auto differ = [](const std::string* one, const std::string* other) {
+        return *one != *other;
+    };
+    if (std::ranges::adjacent_find(paths, differ) != paths.end())
+        std::erase_if(paths, [&](const std::string* path) {
+            return fs::path(*path).filename() != named.filename();
+        });
+    if (paths.empty())
+        return about_input(arguments.resources,
+                           {formatted("it has several scripts, and none is named {}",
+                                      in_quotes(named.filename().native()))});
+    for (std::string* path : paths)
+        *path = fs::absolute(named, ignored);
+    return file;
+}
+
+/// Refuses a script that cannot be read.
 Result<Arguments> with_a_script(Arguments arguments, const ResourcesFile& file) {
-    const std::string named = std::exchange(arguments.script, {});
-    bool is_among_them = named.empty();
+    arguments.script.clear();
     for (const ResourceDefinition& definition : file.definitions) {
         if (!definition.has_plugin)
             continue;
         arguments.script = *hres::script_of(definition.resource.name, definition.resource.config);
         if (const auto usable = dry_run_settings(arguments); !usable)
             return usable.error();
-        std::error_code ignored;
-        is_among_them |= std::filesystem::equivalent(named, arguments.script, ignored);
     }
     if (arguments.script.empty())
         return about_input(arguments.resources, {"no resource has a plugin"});
-    if (!is_among_them)
-        return about_input(arguments.resources,
-                           {formatted("no resource has the script {}", in_quotes(named))});
     return arguments;
+}
+
+Result<std::vector<ResourceRequest>>
+requests_of(const Arguments& arguments, const Result<InputJob>& job, const ResourcesFile& file) {
+    if (!arguments.requests.empty())
+        return parse_requests(arguments.requests, file);
+    return job ? parse_licenses(job->record.text("licenses"), file) : job.error();
 }
 
 /// Whether the job's nodes are ours to choose.
 bool is_movable(const Arguments& arguments) {
-    return arguments.job_file.empty() &&
-           std::ranges::none_of(arguments.assignments, [](const std::string& assignment) {
-               return trimmed(std::string_view(assignment).substr(0, assignment.find('='))) ==
-                      "nodes";
-           });
+    return arguments.job_file.empty() && !is_assigned(arguments, "nodes");
 }
 
-Result<InputJob> job_for(Arguments arguments, const std::vector<ResourceRequest>& requests,
-                         const ResourcesFile& file) {
-    if (const auto node = is_movable(arguments) ? suitable_node(requests, file) : std::nullopt)
+/// A job file may be standard input, so `as_given` is all that is read of it.
+Result<InputJob> job_for(Arguments arguments, Result<InputJob> as_given,
+                         const std::vector<ResourceRequest>& requests, const ResourcesFile& file) {
+    auto job = std::move(as_given);
+    if (const auto node = is_movable(arguments) ? suitable_node(requests, file) : std::nullopt) {
         arguments.assignments.push_back("nodes=" + *node);
-    auto job = dry_run_job(arguments);
+        job = dry_run_job(arguments);
+    }
     if (job) {
         job->record.set("network", {}); // HRES scripts never see it.
         add_new(job->warnings, file.warnings);
@@ -74,8 +107,10 @@ void conclude(const Console& console, const JobReport& report, const std::string
 
 Result<CommandResult> run_resources(const Arguments& given, const Console& console) {
     const auto usage = check_usage(given);
-    const auto file = usage ? read_resources(given.resources) : usage.error();
-    const auto requests = file ? parse_requests(given.requests, *file) : file.error();
+    auto read = usage ? read_resources(given.resources) : usage.error();
+    const auto file = read ? with_stand_in(*std::move(read), given) : read.error();
+    const auto job = file ? dry_run_job(given) : file.error();
+    const auto requests = file ? requests_of(given, job, *file) : file.error();
     const auto arguments = requests ? with_a_script(given, *file) : requests.error();
     if (!arguments)
         return arguments.error();
@@ -83,7 +118,7 @@ Result<CommandResult> run_resources(const Arguments& given, const Console& conso
     std::string fate;
     std::string preps;
     DryRunPlan plan{.kind = ScriptKind::hres_script, .scripts_file = given.resources};
-    plan.job = [&](const Settings&) { return job_for(given, *requests, *file); };
+    plan.job = [&](const Settings&) { return job_for(given, job, *requests, *file); };
     plan.make_calls = [&](DryRun& run) {
         ResourceDriver driver(run, console, *file);
         driver.run(*requests, given.steps, is_movable(given));

@@ -16,9 +16,15 @@ namespace {
 namespace fs = std::filesystem;
 using enum Shape;
 
-constexpr Key mock_keys[] = {{"commands", list}, {"files", list}, {"modules", list}};
-constexpr Key command_keys[] = {{"match", text, true}, {"output", text},   {"status", count},
-                                {"hang", flag},        {"function", text}, {"times", count}};
+constexpr Key mock_keys[] = {
+    {"commands", list}, {"files", list}, {"modules", list}, {"http", list}, {"empty-pools", list}};
+constexpr Key command_keys[] = {{"match", text, true}, {"output", text}, {"stderr", text},
+                                {"status", count},     {"hang", flag},   {"function", text},
+                                {"times", count}};
+constexpr Key http_keys[] = {{"match", text, true}, {"status", count}, {"headers", mapping},
+                             {"body", anything},    {"error", text},   {"hang", flag},
+                             {"function", text},    {"times", count}};
+constexpr Key pool_keys[] = {{"match", text, true}, {"times", count}};
 constexpr Key file_keys[] = {{"path", text, true}, {"content", text}};
 constexpr Key module_keys[] = {{"name", text, true}, {"calls", list},    {"lua", text},
                                {"file", text},       {"data", anything}, {"real", flag}};
@@ -42,10 +48,6 @@ Result<List> read_entries(const Value& owner, std::string_view name, std::span<c
 }
 
 Result<Value> read_rule(const Value& rule, const fs::path&) {
-    constexpr std::int64_t highest_status = 255;
-    const auto* status = rule.at("status").as<std::int64_t>();
-    if (status && *status > highest_status)
-        return Error{formatted("status must be at most {}", highest_status)};
     const std::string function = text_of(rule.at("function"));
     const auto has_it = [&](ScriptKind kind) {
         return contract_of(kind).find(function) != nullptr;
@@ -53,6 +55,14 @@ Result<Value> read_rule(const Value& rule, const fs::path&) {
     if (!function.empty() && std::ranges::none_of(all_kinds(), has_it))
         return Error{formatted("{} is not a function that is ever called", in_quotes(function))};
     return rule;
+}
+
+template <std::int64_t Highest>
+Result<Value> read_rule_with_status(const Value& rule, const fs::path& folder) {
+    const auto* status = rule.at("status").as<std::int64_t>();
+    if (status && *status > Highest)
+        return Error{formatted("status must be at most {}", Highest)};
+    return read_rule(rule, folder);
 }
 
 Result<Value> read_covered_file(const Value& file, const fs::path&) {
@@ -87,9 +97,12 @@ struct Section {
     EntryReader complete;
 };
 
-constexpr Section sections[] = {{"commands", &Mock::commands, command_keys, read_rule},
-                                {"files", &Mock::files, file_keys, read_covered_file},
-                                {"modules", &Mock::modules, module_keys, read_module}};
+constexpr Section sections[] = {
+    {"commands", &Mock::commands, command_keys, read_rule_with_status<255>},
+    {"http", &Mock::http, http_keys, read_rule_with_status<599>},
+    {"empty-pools", &Mock::empty_pools, pool_keys, read_rule},
+    {"files", &Mock::files, file_keys, read_covered_file},
+    {"modules", &Mock::modules, module_keys, read_module}};
 
 } // namespace
 
@@ -110,7 +123,11 @@ Result<Value> Mock::lay_out(const fs::path& scratch) const {
         }
         laid_out.emplace_back(std::move(entry));
     }
-    return Value(Dictionary{{"commands", commands}, {"files", laid_out}, {"modules", modules}});
+    return Value(Dictionary{{"commands", commands},
+                            {"files", laid_out},
+                            {"modules", modules},
+                            {"http", http},
+                            {"empty-pools", empty_pools}});
 }
 
 Result<Mock> read_mock(const Value& mapping, const fs::path& folder) {

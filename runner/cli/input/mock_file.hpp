@@ -12,6 +12,8 @@ struct Mock {
     List commands;
     List files;
     List modules; // One that named a `file` has its text in `lua`.
+    List http;
+    List empty_pools;
 
     /// Adds entries that are tried after these.
     void append(const Mock& fallback);

@@ -52,7 +52,7 @@ Result<Value> read_yaml_file(const std::filesystem::path& path) {
     const auto text = read_file(path, max_yaml_file_bytes);
     if (!text)
         return text.error();
-    auto document = parse_yaml(*text, {.refuses_repeated_keys = true});
+    auto document = parse_yaml(*text, {.refuses_slips = true});
     if (!document)
         return within(path.string(), document.error());
     return document->is_null() ? Value(Dictionary()) : *std::move(document);

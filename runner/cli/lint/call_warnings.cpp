@@ -1,6 +1,7 @@
 #include "runner/cli/lint/call_warnings.hpp"
 
 #include "protocol/base/text.hpp"
+#include "runner/cli/lint/name_warnings.hpp"
 #include "runner/cli/output/wording.hpp"
 
 namespace sluarun::cli {
@@ -29,7 +30,7 @@ std::vector<Warning> warnings_of_ending(const CallReport& call, const Settings& 
 }
 
 std::vector<Warning> warnings_of_names(const CallReport& call, const Source& source) {
-    std::vector<Warning> found;
+    std::vector<Warning> found = undefined_names(source, call.seen.undefined_names);
     for (const auto& [name, type] : call.seen.non_functions)
         found.push_back({"not-a-function",
                          formatted("{} is a {}, so calling it fails.", name, type),

@@ -29,6 +29,12 @@ void Observations::add(const OutputRecord& record) {
         add_new(warnings, {{text("id"), effect.text, effect.place, text("mend")}});
     else if (kind == "effect" && trace.size() <= max_trace_lines)
         trace.push_back(trace.size() < max_trace_lines ? effect : Effect{"and more"});
+    else if (kind == "failed" && !trace.empty())
+        trace.back().has_failed = true;
+    else if (kind == "file")
+        add_new(new_files, {effect});
+    else if (kind == "undefined-names")
+        add_notes(undefined_names, object->at("notes"));
     else if (kind == "unmocked")
         add_new(unmocked, {effect});
     else if (kind == "non-functions")

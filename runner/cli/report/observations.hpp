@@ -22,6 +22,7 @@ struct Warning {
 struct Effect {
     std::string text;
     std::string place;
+    bool has_failed = false; // Known only if a drill has asked.
 
     bool operator==(const Effect&) const = default;
 };
@@ -34,8 +35,10 @@ struct Observations {
     std::vector<Warning> warnings;
     std::vector<Effect> trace;
     std::vector<Effect> unmocked;
+    std::vector<Effect> new_files; // In a drill. The text is the path.
 
     Notes non_functions;       // With their types.
+    Notes undefined_names;     // Of those that the text reads, once the top level has run.
     Notes unknown_fields;      // Such as job.uid, with where it was looked up.
     Notes variables_set;       // By a setup.
     Notes variables_unchanged; // By a later function, with where it was seen to read one.

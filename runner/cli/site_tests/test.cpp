@@ -1,5 +1,6 @@
 // sluarun test.
 #include "client/core/threads.hpp"
+#include "protocol/base/json.hpp"
 #include "protocol/base/mapped.hpp"
 #include "protocol/base/text.hpp"
 #include "protocol/base/value_access.hpp"
@@ -42,12 +43,22 @@ Result<Value> run_dry(Arguments arguments) {
     return Value(std::move(report->json));
 }
 
+Value with_names_of_job(const Value& expected, const Value& report) {
+    std::string json = to_json(expected);
+    if (!json.contains("${"))
+        return expected;
+    boost::replace_all(json, "${SLUID}", text_of(report.at("sluid")));
+    boost::replace_all(json, "${JOB_ID}", text_of(report.at("job_id")));
+    return parse_json(json).value_or(expected);
+}
+
 TestResult run_case(const TestCase& test) {
     const auto began = std::chrono::steady_clock::now();
     const auto report = run_dry(test.arguments);
     TestResult result{test.file, test.name};
     if (report)
-        result.differences = differences(test.expected, *report, test.arguments.strict);
+        result.differences =
+            differences(with_names_of_job(test.expected, *report), *report, test.arguments.strict);
     else
         result.error = report.error().message;
     result.elapsed = std::chrono::steady_clock::now() - began;

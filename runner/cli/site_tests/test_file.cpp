@@ -27,6 +27,7 @@ constexpr Key keys[] = {{"name", text, true},
                         {"call", text},
                         {"jobinfo", anything},
                         {"drill", flag},
+                        {"leases", mapping},
                         {"expect", mapping},
                         {"cases", list, true}};
 constexpr auto case_keys = std::span(keys).first(std::size(keys) - 1);
@@ -106,6 +107,10 @@ Result<> read_course(const Value& test, Arguments& arguments) {
     if (!test.at("jobinfo").is_null() && arguments.subject.empty())
         return Error{"jobinfo is the input of a call; a setup's result belongs under expect"};
     arguments.jobinfo = to_json(test.at("jobinfo"));
+    if (!test.at("leases").is_null() && arguments.subject.empty())
+        return Error{"leases are the input of a call"};
+    for (const auto& [pool, number] : members(test.at("leases")))
+        arguments.leases.push_back(pool + '=' + text_of(number));
     arguments.bare = arguments.bare || test.at("bare") == true;
     arguments.batch_step = test.at("batch-step") == true;
     arguments.drill = test.at("drill") == true;

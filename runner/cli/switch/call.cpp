@@ -1,6 +1,7 @@
 // sluarun call.
 #include "protocol/base/json.hpp"
 #include "protocol/base/text.hpp"
+#include "protocol/base/value_access.hpp"
 #include "runner/cli/output/wording.hpp"
 #include "runner/cli/report/report_json.hpp"
 #include "runner/cli/switch/replay.hpp"
@@ -31,6 +32,15 @@ Result<Jobinfo> given_jobinfo(const Arguments& arguments) {
     return frame ? unpack_jobinfo_frame(*frame) : refusal(frame.error());
 }
 
+Result<Leases> given_leases(const Arguments& arguments) {
+    Dictionary mapping;
+    for (std::string_view number : arguments.leases) {
+        const std::string_view pool = take_until(number, '=');
+        put(mapping, pool, parse_number<std::int64_t>(number).value_or(-1));
+    }
+    return leases_from(mapping);
+}
+
 Result<JobReport> call_function(const Arguments& arguments, const Console& console) {
     if (arguments.subject.empty())
         return Error{
@@ -38,11 +48,13 @@ Result<JobReport> call_function(const Arguments& arguments, const Console& conso
     if (const auto callable = check_callable(arguments.subject); !callable)
         return callable.error();
     const auto jobinfo = given_jobinfo(arguments);
-    if (!jobinfo)
-        return jobinfo.error();
-    return dry_run_switch(
-        arguments, console, dry_run_job(arguments),
-        [&](JobDriver& driver, const JobRecord&) { driver.call(arguments.subject, *jobinfo); });
+    const auto leases = jobinfo ? given_leases(arguments) : jobinfo.error();
+    if (!leases)
+        return leases.error();
+    return dry_run_switch(arguments, console, dry_run_job(arguments),
+                          [&](JobDriver& driver, const JobRecord&) {
+                              driver.call(arguments.subject, *jobinfo, *leases);
+                          });
 }
 
 Result<JobReport> call_again(const Arguments& arguments, const Console& console) {

@@ -18,7 +18,7 @@ std::string_view fate_of_job(const JobReport& report, const RunResults& results)
                                         "step function and no teardown.";
     if (report.interrupted)
         return "The job was interrupted.";
-    if (results.setup->code == slurm_success)
+    if (results.setup->code == slurm_success && !results.is_refused_by_plugin)
         return "A step failed, and with it the job.";
     return can_be_requeued(report.job)
                ? "The setup failed: Slurm would requeue the job."

@@ -7,6 +7,7 @@
 #include "runner/cli/output/wording.hpp"
 #include "runner/cli/switch/warnings.hpp"
 
+#include <cstdio>
 #include <thread>
 
 namespace sluarun::cli {
@@ -17,7 +18,20 @@ std::string name_of(const Inventory::Entry& entry) {
                      entry.jobinfo ? to_json(*entry.jobinfo) : "an entry without a jobinfo");
 }
 
+bool is_owed_teardown(const Outcome& setup) {
+    const SetupVerdict verdict = verdict_of(setup);
+    return verdict.jobinfo || verdict.teardown_needed || setup.ending == Ending::error ||
+           setup.asks_for_later();
+}
+
 } // namespace
+
+SetupVerdict verdict_of(const Outcome& setup) {
+    SetupVerdict verdict = judge_setup(setup);
+    if (!verdict.succeeded)
+        verdict.jobinfo.reset();
+    return verdict;
+}
 
 DrillContext::DrillContext(const DryRunSetup& setup, Client& client, const Source& source,
                            JobReport& report)
@@ -33,27 +47,53 @@ JobRecord DrillContext::new_run(std::uint32_t neighbour) {
     return runs_.emplace_back(std::move(job));
 }
 
-CallReport DrillContext::call(Client& client, const JobRecord& job, std::string_view function,
-                              const Jobinfo& jobinfo) {
-    return record(client, job, function != switch_function::job_start,
-                  [&](JobDriver& driver) { driver.call(function, jobinfo); });
+CallReport DrillContext::call(const JobRecord& job, std::string_view function,
+                              const Jobinfo& jobinfo, const Dictionary& trouble) {
+    return record(job, function != switch_function::job_start,
+                  [&](JobDriver& driver) {
+                      driver.set_trouble(function, trouble);
+                      driver.call(function, jobinfo);
+                  })
+        .back();
 }
 
-CallReport DrillContext::record(Client& client, const JobRecord& job, bool cleans_up,
-                                const std::function<void(JobDriver&)>& act) {
+CallReport DrillContext::run_step(const DrillRun& run, std::string_view function,
+                                  const Dictionary& trouble, StepKind kind) {
+    const auto calls = record(run.job, false, [&](JobDriver& driver) {
+        driver.set_trouble(function, trouble);
+        driver.run_step_with(run.setup.jobinfo, kind);
+    });
+    const auto wanted = std::ranges::find(calls, function, &CallReport::function);
+    return wanted == calls.end() ? CallReport() : *wanted;
+}
+
+std::vector<CallReport> DrillContext::record(const JobRecord& job, bool cleans_up,
+                                             const std::function<void(JobDriver&)>& act) {
     JobReport told{ScriptKind::switch_script, job};
     const Console muted(true);
-    CallRecorder recorder(told, muted, setup_.settings(), false);
-    JobDriver driver(client, told, recorder, cleans_up);
+    CallRecorder recorder(told, muted, setup_.settings(), true);
+    JobDriver driver(client_, told, recorder, cleans_up);
     act(driver);
     add_findings(told, setup_.settings(), source_, switch_call_warnings);
     const std::lock_guard lock(mutex_);
     // Sixteen calls at once on one machine say little about the time that one takes.
-    std::erase_if(told.warnings, [](const Warning& warning) { return warning.id == "slow-call"; });
+    std::erase_if(told.warnings, [this](const Warning& warning) {
+        return is_provoking_ ? warning.id != "unquoted-text" : warning.id == "slow-call";
+    });
     add_new(report_.warnings, told.warnings);
-    if (!told.unmocked.empty())
+    if (!told.unmocked.empty() && !is_provoking_)
         fail("the mock does not cover: " + told.unmocked.front().text);
-    return told.calls.back();
+    for (const CallReport& one : told.calls) {
+        if (!is_mocked())
+            add_new(new_files_, one.seen.new_files);
+        const auto is_same = [&](const CallReport& usual) {
+            return usual.outcome.message == one.outcome.message;
+        };
+        if (!first_error_ && one.outcome.ending == Ending::error && one.seen.unmocked.empty() &&
+            std::ranges::none_of(report_.calls, is_same))
+            first_error_ = one;
+    }
+    return std::move(told.calls);
 }
 
 void DrillContext::owe(const JobRecord& job, const Jobinfo& jobinfo) {
@@ -61,50 +101,60 @@ void DrillContext::owe(const JobRecord& job, const Jobinfo& jobinfo) {
     owed_.push_back({job, jobinfo});
 }
 
-SetupVerdict DrillContext::set_up(const JobRecord& job, std::string_view what, bool may_fail) {
-    last_progress_ = std::chrono::steady_clock::now();
-    Outcome outcome = call(client_, job, switch_function::job_start).outcome;
-    // Each call that gets through renews the patience of those in a crowd.
-    while (outcome.asks_for_later() && !may_fail && goes_on() &&
-           std::chrono::steady_clock::now() - last_progress_.load() < setup_.settings().patience) {
-        std::this_thread::sleep_for(with_jitter(std::chrono::seconds(1)));
-        outcome = call(client_, job, switch_function::job_start).outcome;
-    }
-    last_progress_ = std::chrono::steady_clock::now();
-    SetupVerdict verdict = judge_setup(outcome);
-    if (!verdict.succeeded)
-        verdict.jobinfo.reset();
-    if (verdict.jobinfo || verdict.teardown_needed || outcome.ending == Ending::error ||
-        outcome.asks_for_later())
-        owe(job, verdict.jobinfo);
-    if (!verdict.succeeded && !may_fail)
-        fail(formatted("{} failed: {}", what, describe(outcome)));
-    return verdict;
+CallReport DrillContext::try_setup(const JobRecord& job, const Dictionary& trouble) {
+    CallReport setup = call(job, switch_function::job_start, {}, trouble);
+    if (is_owed_teardown(setup.outcome))
+        owe(job, verdict_of(setup.outcome).jobinfo);
+    return setup;
 }
 
-void DrillContext::tear_down(const JobRecord& job, const Jobinfo& jobinfo, std::string_view what,
-                             bool may_fail) {
+void DrillContext::clean_up_after(const JobRecord& job, const Outcome& setup) {
+    if (is_owed_teardown(setup))
+        tear_down(job, verdict_of(setup).jobinfo, "", true);
+}
+
+DrillRun DrillContext::start(JobRecord job, std::string_view what, const Dictionary& trouble) {
+    last_progress_ = std::chrono::steady_clock::now();
+    CallReport setup = call(job, switch_function::job_start, {}, trouble);
+    const Outcome& outcome = setup.outcome;
+    // Each call that gets through renews the patience of those in a crowd.
+    while (outcome.asks_for_later() && goes_on() &&
+           std::chrono::steady_clock::now() - last_progress_.load() < setup_.settings().patience) {
+        std::this_thread::sleep_for(with_jitter(std::chrono::seconds(1)));
+        setup = call(job, switch_function::job_start);
+    }
+    last_progress_ = std::chrono::steady_clock::now();
+    DrillRun run{std::move(job), verdict_of(outcome), setup};
+    if (is_owed_teardown(outcome))
+        owe(run.job, run.setup.jobinfo);
+    if (!run.setup.succeeded)
+        fail(formatted("{} failed: {}", what, describe(outcome)));
+    return run;
+}
+
+CallReport DrillContext::end(const DrillRun& run, std::string_view what) {
+    return run.setup.jobinfo ? tear_down(run.job, run.setup.jobinfo, what) : CallReport();
+}
+
+CallReport DrillContext::tear_down(const JobRecord& job, const Jobinfo& jobinfo,
+                                   std::string_view what, bool may_fail) {
     bool succeeded = false;
-    const Outcome outcome = record(client_, job, true, [&](JobDriver& driver) {
-                                succeeded = driver.tear_down_with(jobinfo);
-                            }).outcome;
+    CallReport last = record(job, true, [&](JobDriver& driver) {
+                          succeeded = driver.tear_down_with(jobinfo);
+                      }).back();
     const std::lock_guard lock(mutex_);
     if (succeeded)
         std::erase_if(owed_, [&](const OwedTeardown& owed) {
             return owed.job.sluid() == job.sluid() && owed.jobinfo == jobinfo;
         });
     else if (!may_fail)
-        fail(formatted("{} failed, which drains the nodes: {}", what, describe(outcome)));
+        fail(formatted("{} failed, which drains the nodes: {}", what, describe(last.outcome)));
+    return last;
 }
 
 bool DrillContext::kill_setup(const JobRecord& job, std::uint32_t before_effect) {
-    const auto doomed = setup_.open(
-        job.text("cluster"), {{"kill_in", switch_function::job_start}, {"kill_at", before_effect}});
-    if (!doomed) {
-        fail(doomed.error().message);
-        return false;
-    }
-    const CallReport setup = call(**doomed, job, switch_function::job_start);
+    const CallReport setup =
+        call(job, switch_function::job_start, {}, {{"kill_at", before_effect}});
     const std::optional<Effect>& effect = setup.seen.killed_before;
     owe(job, setup.seen.lost_result == Value() ? Jobinfo() : setup.seen.lost_result);
     if (effect)
@@ -117,36 +167,10 @@ bool DrillContext::kill_setup(const JobRecord& job, std::uint32_t before_effect)
     return effect.has_value();
 }
 
-CallReport DrillContext::call_in_outage(const JobRecord& job, std::string_view function,
-                                        const Jobinfo& jobinfo) {
-    const auto cut_off = setup_.open(job.text("cluster"), {{"outage", true}});
-    if (!cut_off) {
-        fail(cut_off.error().message);
-        return {};
-    }
-    // The drill judges what the script makes of its failures.
-    const std::vector<Warning> warnings = report_.warnings;
-    CallReport report = call(**cut_off, job, function, jobinfo);
-    report_.warnings = warnings;
-    if (function == switch_function::job_start)
-        owe(job, switch_contract.passed(function, report.outcome)
-                     ? judge_setup(report.outcome).jobinfo
-                     : Jobinfo());
-    return report;
-}
-
-std::optional<Outcome> DrillContext::ask_health(bool in_outage) {
-    if (!source_.facts().defines(switch_function::health))
-        return std::nullopt;
-    return (in_outage ? call_in_outage(report_.job, switch_function::health)
-                      : call(client_, report_.job, switch_function::health))
-        .outcome;
-}
-
 std::vector<Inventory::Entry> DrillContext::inventory() {
     if (!has_inventory())
         return {};
-    auto found = read_inventory(call(client_, report_.job, switch_function::inventory).outcome);
+    auto found = read_inventory(call(report_.job, switch_function::inventory).outcome);
     if (found)
         return std::move(found->entries);
     fail("the inventory failed: " + found.error().message);
@@ -192,6 +216,42 @@ void DrillContext::settle() {
     if (!leaked.empty())
         for (const Inventory::Entry& entry : holdings())
             add_new(result_.left, {name_of(entry)});
+    if (goes_on())
+        find_files_left();
+}
+
+/// Only a file that is named after a run, or is a temporary one, cannot be meant to stay.
+void DrillContext::find_files_left() {
+    for (const Effect& file : std::exchange(new_files_, {})) {
+        const bool is_of_a_run = std::ranges::any_of(runs_, [&](const JobRecord& run) {
+            constexpr std::size_t telling_digits = 5;
+            const std::string id = std::to_string(run.job_id());
+            return file.text.contains(to_string(run.sluid())) ||
+                   (id.size() >= telling_digits && file.text.contains(id));
+        });
+        if (std::error_code unknown; !std::filesystem::exists(file.text, unknown))
+            continue;
+        if (file.text.starts_with("/tmp/lua_") && std::remove(file.text.c_str()) == 0)
+            warn({"file-left",
+                  "A temporary file outlasts the call that made it, at least if that is killed.",
+                  file.place, "Keep it in the folder that sluarun.scratch() gives."});
+        else if (is_of_a_run)
+            warn({"file-left",
+                  "A file that is named after the job is still there after its teardown.",
+                  file.place, "Remove it in the teardown, also in one that has no jobinfo."});
+    }
+}
+
+void DrillContext::warn(const Warning& warning) {
+    const std::lock_guard lock(mutex_);
+    add_new(report_.warnings, {warning});
+}
+
+void DrillContext::give_up(const std::string& cause, const std::string& mend) {
+    if (goes_on())
+        warn({"drill-skipped", formatted("A drill could not run: {}.", cause), source_.place(0),
+              mend});
+    skip(cause);
 }
 
 void DrillContext::fail(const std::string& cause) {

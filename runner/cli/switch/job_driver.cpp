@@ -19,10 +19,13 @@ void JobDriver::run(std::uint32_t steps, bool has_batch_step) {
     const auto goes_on = [this] {
         return results_.setup && results_.setup->jobinfo && !report_.job_failed;
     };
+    if (goes_on())
+        check_for_plugin(*results_.setup->jobinfo);
     if (has_batch_step && goes_on())
-        run_step(StepKind::batch, {.subject = "the batch step", .details = {{"step", "batch"}}});
+        run_step(StepKind::batch, results_.setup->jobinfo,
+                 {.subject = "the batch step", .details = {{"step", "batch"}}});
     for (std::uint32_t step = 1; step <= steps && goes_on(); ++step)
-        run_step(StepKind::normal, {.details = {{"step", step}}});
+        run_step(StepKind::normal, results_.setup->jobinfo, {.details = {{"step", step}}});
     if (results_.teardown_owed)
         tear_down();
 }
@@ -47,9 +50,20 @@ void JobDriver::set_up() {
     results_.teardown_owed |= result.is_owed_teardown();
 }
 
-void JobDriver::run_step(StepKind kind, const CallReport& model) {
+void JobDriver::check_for_plugin(const Value& jobinfo) {
+    const auto fits = has_step_function(client_.script_facts().value_or(ScriptFacts()))
+                          ? check_sealable(jobinfo)
+                          : Result<>();
+    if (fits)
+        return;
+    report_.job_failed = results_.is_refused_by_plugin = true;
+    report_.warnings.push_back({"jobinfo-too-large", formatted("The plugin would fail the job: {}.",
+                                                               fits.error().message)});
+}
+
+void JobDriver::run_step(StepKind kind, const Jobinfo& jobinfo, const CallReport& model) {
     const ResidentId resident = client_.new_resident();
-    StepDriver step(kind, step_of(report_.job), results_.setup->jobinfo, resident,
+    StepDriver step(kind, step_of(report_.job), jobinfo, resident,
                     {[&](Call call) { return make_call(std::move(call), model); },
                      [this] { return client_.serving_script(); }});
     report_.job_failed |=
@@ -103,9 +117,12 @@ bool JobDriver::tear_down_with(const Jobinfo& jobinfo) {
     return false;
 }
 
-void JobDriver::call(std::string_view name, const Jobinfo& jobinfo) {
+void JobDriver::call(std::string_view name, const Jobinfo& jobinfo, const Leases& leases) {
     check_managed();
-    call(invocation_of(name, jobinfo));
+    Invocation invocation = invocation_of(name, jobinfo);
+    if (invocation.leases)
+        invocation.leases = leases;
+    call(std::move(invocation));
 }
 
 JobRecord JobDriver::starting_job() const {
@@ -158,6 +175,10 @@ const Outcome& JobDriver::make_call(Call call, const CallReport& model) {
     call.job_id = report_.job.job_id();
     call.sluid = report_.job.sluid();
     const std::string name = call.invocation.function;
+    if (name == trouble_.first)
+        call.invocation.trouble = trouble_.second;
+    if (name == function::health)
+        call.timeout = std::min(client_.settings().timeout, longest_health_call);
     // A call that is made in spite of an interruption is part of the cleaning up.
     const Interruption endured =
         report_.interrupted || cleans_up_ ? Interruption::wind_up : Interruption::none;

@@ -14,6 +14,7 @@ struct RunResults {
     std::optional<CompleteResult> teardown;
     bool nodes_held = false;    // The teardown kept them from other jobs.
     bool teardown_owed = false; // Something is still set up.
+    bool is_refused_by_plugin = false;
 };
 
 Step step_of(const JobRecord& job);
@@ -35,8 +36,16 @@ public:
     bool tear_down_with(const Jobinfo& jobinfo);
 
     /// One function by itself, outside any run.
-    void call(std::string_view name, const Jobinfo& jobinfo);
+    void call(std::string_view name, const Jobinfo& jobinfo, const Leases& leases = {});
     void call(Invocation invocation) { make_call({.invocation = std::move(invocation)}); }
+
+    /// One step, for a setup that `call` has made.
+    void run_step_with(const Jobinfo& jobinfo, StepKind kind) { run_step(kind, jobinfo, {}); }
+
+    /// For each call of the function, but a teardown that ends a run.
+    void set_trouble(std::string_view function, Value trouble) {
+        trouble_ = {function, std::move(trouble)};
+    }
 
     const RunResults& results() const { return results_; }
 
@@ -46,7 +55,8 @@ private:
     Invocation invocation_of(std::string_view name, const Jobinfo& jobinfo) const;
     bool check_managed();
     bool is_interrupted();
-    void run_step(StepKind kind, const CallReport& model);
+    void check_for_plugin(const Value& jobinfo);
+    void run_step(StepKind kind, const Jobinfo& jobinfo, const CallReport& model);
     const Outcome& make_call(Call call, const CallReport& model = {});
 
     template <typename T>
@@ -57,6 +67,7 @@ private:
     CallRecorder& recorder_;
     bool cleans_up_;
     RunResults results_;
+    std::pair<std::string_view, Value> trouble_;
 };
 
 } // namespace sluarun::cli

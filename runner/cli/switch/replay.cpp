@@ -8,8 +8,8 @@ namespace sluarun::cli {
 
 Result<FailedCall> read_replay(const Arguments& arguments) {
     if (!arguments.subject.empty() || !arguments.job_file.empty() || arguments.job_id ||
-        arguments.jobinfo)
-        return Error{"--replay brings its own function, job and jobinfo"};
+        arguments.jobinfo || !arguments.leases.empty())
+        return Error{"--replay brings its own function, job, jobinfo and leases"};
     const auto text = read_input(arguments.replay_file, max_failed_call_bytes);
     if (!text)
         return text.error();

@@ -7,6 +7,9 @@
 
 namespace sluarun {
 
+/// Must answer exactly once, which it may do after the call has ended.
+using Lender = std::function<void(const LeaseWish&, std::function<void(const LeaseAnswer&)>)>;
+
 class CallProcess {
 public:
     struct CallHandlers {
@@ -16,6 +19,8 @@ public:
         /// `not_run` means that the child was found dead, and another may be tried. Unless the
         /// child is still `usable`, nothing that it started is left. Must not destroy the child.
         std::function<void(Outcome)> done;
+
+        Lender lender; // Unset if the call may take no lease.
     };
 
     virtual bool usable() const = 0;

@@ -75,6 +75,13 @@ void Dispatcher::advance() {
     children_.demand(awaiting_child_.size());
 }
 
+void Dispatcher::without_starting(const std::function<void()>& act) {
+    const bool was_advancing = std::exchange(advancing_, true);
+    act();
+    advancing_ = was_advancing;
+    advance();
+}
+
 bool Dispatcher::advance_one() {
     const auto take_first = [this](std::deque<CallId>& ids, void (Dispatcher::*step)(Pending&)) {
         const auto found = calls_.find(ids.front());
@@ -207,7 +214,8 @@ void Dispatcher::run(Pending& call, CallProcess& child, ScriptPointer script) {
              },
          .congested =
              [this, watcher] { return log_.congested() || (watcher() && watcher()->congested()); },
-         .done = [this, id](Outcome outcome) { child_answered(id, std::move(outcome)); }});
+         .done = [this, id](Outcome outcome) { child_answered(id, std::move(outcome)); },
+         .lender = call.order.lender});
 }
 
 void Dispatcher::child_answered(CallId id, Outcome outcome) {

@@ -32,6 +32,7 @@ struct CallOrder {
 
     std::function<void(const Script&)> starting;
     std::function<void(Outcome)> done;
+    Lender lender;
 };
 
 class Dispatcher {
@@ -53,6 +54,9 @@ public:
 
     /// Ends a call that has not started as `not_run`. Returns false if it has started.
     bool withdraw(CallId id, std::string message);
+
+    /// No call starts until `act` is done, so the slot of one that it withdraws goes to no other.
+    void without_starting(const std::function<void()>& act);
 
     /// Withdraws the call, or kills it.
     void cancel(CallId id);

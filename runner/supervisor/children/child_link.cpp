@@ -52,6 +52,7 @@ void ChildLink::call(forkserver::CallTask task, const Script& script, CallHandle
     handlers_ = std::move(handlers);
     state_ = State::calling;
     is_last_call_ = task.last;
+    has_heard_child_ = false;
     output_bytes_ = user_message_bytes_ = 0;
     began_ = Clock::now();
     task_.add(encode(task));
@@ -102,6 +103,7 @@ bool ChildLink::read_channel(int reports) {
             if (!bytes || bytes->empty())
                 break;
             reports_.feed(*bytes);
+            has_heard_child_ = true;
             ++reads;
         } else if (report) {
             std::visit([this](auto& content) { handle(std::move(content)); }, **report);
@@ -118,7 +120,7 @@ bool ChildLink::read_channel(int reports) {
 
 void ChildLink::channel_closed(bool task_unread) {
     channel_open_ = false;
-    if (state_ == State::calling && task_unread)
+    if (state_ == State::calling && task_unread && !has_heard_child_)
         outcome_ = Outcome::not_run(NotRun::no_child, "the child died before the call reached it");
     if (state_ == State::idle || state_ == State::calling) {
         link_.order(forkserver::Stop{id_});
@@ -142,6 +144,25 @@ void ChildLink::handle(forkserver::UserMessage message) {
     user_message_bytes_ += sizeof message + message.text.size();
     if (user_message_bytes_ <= forkserver::max_user_message_bytes)
         user_messages_.push_back(std::move(message.text));
+}
+
+void ChildLink::handle(const LeaseWish& wish) {
+    if (state_ != State::calling || awaits_lease_)
+        return;
+    awaits_lease_ = std::make_shared<bool>();
+    const auto answer = [this, wanted = std::weak_ptr(awaits_lease_)](const LeaseAnswer& given) {
+        if (wanted.expired())
+            return;
+        awaits_lease_.reset();
+        // It is small, and the child is reading. If the child has died, its channel will say so.
+        Outbox reply;
+        reply.add(forkserver::encode(given));
+        reply.send_to(channel_.get());
+    };
+    if (const auto checked = check_wish(wish); !checked || !handlers_.lender)
+        answer({.refusal = checked ? "only a job's setup can lease" : checked.error().message});
+    else
+        handlers_.lender(wish, answer);
 }
 
 void ChildLink::emit_log_records(bool line_ended) {
@@ -201,6 +222,7 @@ void ChildLink::fork_server_swept() {
 }
 
 void ChildLink::finish(State next) {
+    awaits_lease_.reset();
     state_ = next;
     deadline_.cancel();
     emit_log_records(true);

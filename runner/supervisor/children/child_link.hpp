@@ -38,6 +38,8 @@ private:
     void handle(const forkserver::LogPiece& piece);
     void handle(forkserver::Observation observation);
     void handle(forkserver::UserMessage message);
+    void handle(const LeaseWish& wish);
+    void handle(forkserver::LoadCurl order) { link_.order(order); }
     void handle(forkserver::Finished finished);
     void emit_log_records(bool line_ended);
     void await_sweep();
@@ -54,6 +56,7 @@ private:
     bool channel_open_ = true;
     Outbox task_;
     bool is_task_lost_ = false;
+    bool has_heard_child_ = false; // Then what it has left unread is not its task.
     Inbox<forkserver::Report> reports_{forkserver::decode<forkserver::Report>, max_message_bytes};
     RecordCutter log_cutter_{Stream::log, false};
     LogLevel log_level_ = LogLevel::info;
@@ -64,6 +67,7 @@ private:
     std::size_t user_message_bytes_ = 0;
 
     CallHandlers handlers_;
+    std::shared_ptr<bool> awaits_lease_; // Set until the answer is sent, or the call has ended.
     std::optional<Outcome> outcome_;
     Clock::time_point began_;
     Timer deadline_;

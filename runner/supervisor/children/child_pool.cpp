@@ -2,6 +2,7 @@
 
 #include "protocol/base/overloaded.hpp"
 #include "protocol/base/text.hpp"
+#include "protocol/posix/random.hpp"
 
 namespace sluarun {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 constexpr std::size_t spare_children = 2;
 
 // A dry run or a step needs no more children than this, and would only pay for spare ones.
-constexpr ChildId children_before_spares = 8;
+constexpr std::uint64_t children_before_spares = 8;
 
 // An order to kill must not wait behind thousands of forks.
 constexpr std::size_t max_ordered = 32;
@@ -63,14 +64,17 @@ void ChildPool::watch_orders() {
 }
 
 std::size_t ChildPool::wanted() const {
-    return waiting_ + (last_id_ < children_before_spares ? 0 : spare_children);
+    return waiting_ + (spawned_ < children_before_spares ? 0 : spare_children);
 }
 
 void ChildPool::spawn_up_to(std::size_t count) {
     while (link_.running() && !back_off_.pending() && ordered_.size() < max_ordered &&
            ready_.size() + ordered_.size() < count) {
-        ordered_.insert(++last_id_);
-        link_.order(forkserver::Spawn{last_id_});
+        // It names the child's scratch folder, so other users must not be able to guess it.
+        const auto id = random_number<ChildId>();
+        ++spawned_;
+        ordered_.insert(id);
+        link_.order(forkserver::Spawn{id});
     }
     watch_orders();
 }

@@ -42,7 +42,7 @@ private:
     std::deque<ChildLink*> ready_;
     std::unordered_set<ChildId> ordered_;
     std::vector<ChildId> released_;
-    ChildId last_id_ = 0;
+    std::uint64_t spawned_ = 0;
     std::size_t waiting_ = 0;
     std::string problem_;
     Timer tidy_;

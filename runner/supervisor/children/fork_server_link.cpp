@@ -49,13 +49,14 @@ void ForkServerLink::start(Descriptor calls_lock) {
 }
 
 void ForkServerLink::launch() {
-    launched_ = Clock::now();
+    const bool is_first = std::exchange(launched_, Clock::now()) == Clock::time_point();
     std::array ends{-1, -1};
     ::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data());
     Descriptor ours(ends[0]);
     const Descriptor theirs(ends[1]);
     const forkserver::Configure configuration{settings_.timeout, settings_.kill_wait,
-                                              settings_.memory_limit, origin_.descriptor_limit};
+                                              settings_.memory_limit, origin_.descriptor_limit,
+                                              !is_first || !settings_.state_dir.empty()};
     const bool configured =
         ours && send_packet(ours.get(), encode(forkserver::Order(configuration)));
     const auto pid = configured ? spawn(theirs) : system_error("start the fork server");

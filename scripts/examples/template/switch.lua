@@ -1,6 +1,7 @@
 -- A switch.lua to start from, with all seven functions. Delete those that you do not need.
 --
 -- It runs as it is, and changes nothing: its fabric tool only prints what it is asked to do.
+-- It uses nothing of sluarun's, and suits Slurm's own plugin with Lua 5.1 to 5.4 too.
 -- switch.lua(5) says when each function is called, and what becomes of its results.
 
 local FABRIC_TOOL = "/bin/echo" -- Yours must accept a repeated create or delete.
@@ -17,7 +18,8 @@ end
 local function fabric(...)
     local words = { FABRIC_TOOL, ... }
     for index, word in ipairs(words) do words[index] = quoted(word) end
-    return os.execute(table.concat(words, " ")) == true
+    local result = os.execute(table.concat(words, " "))
+    return result == true or result == 0 -- The latter in Lua 5.1.
 end
 
 ---Called on the controller once a job that is to be set up has its nodes.

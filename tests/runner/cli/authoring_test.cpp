@@ -74,7 +74,8 @@ std::vector<Mistake> mistakes() {
         {"missing-code", 4, teardown(""), teardown("return 0")},
         {"missing-code", 4, setup("return {vni = 1}"), gives("{vni = 1}")},
         {"eagain-without-blocking", 5, again, again + yes},
-        {"no-jobinfo", 4, gives("nil"), gives("nil") + "slurm_switch_job_complete = nil"},
+        {"no-jobinfo", 4, gives("os.execute('true') and nil"),
+         gives("os.execute('true') and nil") + "slurm_switch_job_complete = nil"},
         {"jobinfo-changes", 4, gives("{[101] = 'a'}"), gives("{['101'] = 'a'}")},
         {"jobinfo-changes", 4, gives("{1.9e-6}"), gives("{'1.9e-6'}")},
         {"jobinfo-changes", 4, gives("setmetatable({}, {})"), gives("{}")},
@@ -254,7 +255,7 @@ protected:
     List failed_with(const std::string& changes, int status = 1) const {
         scratch.write("switch.lua", std::string(drillable_script) + changes);
         List drills = elements(json({"run", "switch.lua", "--drill"}, status).at("drills"));
-        EXPECT_EQ(drills.size(), 8U);
+        EXPECT_EQ(drills.size(), 11U);
         std::erase_if(drills, [](const Value& drill) { return drill.at("verdict") == "survived"; });
         return drills;
     }
@@ -285,9 +286,11 @@ TEST_F(Drills, EachFaultFailsItsDrillsWhichCleanUpOnlyWhatIsTheirs) {
         {teardown("return free(held(job.sluid) or info and 'absent')"), "teardown-repeated",
          "the second teardown failed"},
         {teardown("return free(held(job.sluid) or not info and 'absent')"),
-         "teardown-without-setup setup-killed", "the teardown with nil failed"},
+         "teardown-without-setup setup-killed outage", "the teardown with nil failed"},
         {teardown("return info and free(held(info.key)) or 0"), "setup-killed",
          "killed just before it returned: it leaked"},
+        {teardown("return info and free(held(info.key)) or 0") + "sluarun_inventory = nil",
+         "setup-killed", "the teardown with nil undoes nothing"},
         {teardown("return free(held('.' .. job.job_id))"), "requeued",
          "took what the second run holds"},
     };
@@ -299,6 +302,17 @@ TEST_F(Drills, EachFaultFailsItsDrillsWhichCleanUpOnlyWhatIsTheirs) {
         EXPECT_EQ(fabric_size(), 1);
         EXPECT_TRUE(scratch.has(real_job));
     }
+}
+
+TEST_F(Drills, TeardownsAtOnceMustNotUndoEachOther) {
+    // Each sees the entries from before the others wrote, and puts them back.
+    const List failed = failed_with(teardown(R"(
+        local mine, all = held(job.sluid), lines("ls fabric")
+        if not mine or os.execute("sleep 0.05") and job.nodes == "dryrun[1-2]" then return free(mine) end
+        for _, name in ipairs(all) do os.execute("touch fabric/" .. name) end
+        os.remove("fabric/" .. mine)
+        return 0)") + "sluarun_inventory = nil");
+    EXPECT_THAT(column(failed, "message"), HasSubstr("teardowns at once left something"));
 }
 
 TEST_F(Drills, JobsThatStartAtOnceMustNotShareAKey) {

@@ -188,6 +188,14 @@ TEST_F(Operating, HistoryHasEveryWayInWhichARunClosesAndOutlastsARestart) {
     expect_80_plain_columns(sluarun({"history"}).out + sluarun({"history", "3"}).out);
 }
 
+TEST_F(Operating, NoDaysOfHistoryRemovesWhatWasKept) {
+    sluarun(start(1, "bad"));
+    EXPECT_EQ(column(json({"history"}).at("runs"), "job_id"), "1");
+    scratch.write("sluarun.conf", std::string(usual_settings) + "history-days = 0\n");
+    sluarun({"reload"});
+    EXPECT_TRUE(eventually([&] { return !scratch.has("state/history.db"); }));
+}
+
 TEST_F(Operating, ReloadTakesWhatItCanNamesTheRestAndRefusesABadFileWhole) {
     stop(SIGTERM);
     serve({"--retries", "2"});
@@ -214,6 +222,8 @@ TEST_F(Operating, ReloadTakesWhatItCanNamesTheRestAndRefusesABadFileWhole) {
         expect_refusal({"reload"}, "no setting has changed");
         EXPECT_EQ(setting("timeout"), "7");
     }
+    scratch.write("sluarun.conf", std::string(usual_settings) + "retries = many\n");
+    expect_check(1, "a restart would fail");
 }
 
 TEST_F(Operating, TheLogrotateFileHasTheLogReopened) {

@@ -22,7 +22,7 @@ protected:
     std::string drill(const char* setup, const char* teardown, const char* health) const {
         write_script(setup, teardown, health);
         const Value report = *parse_json(sluarun({"run", "switch.lua", "--drill", "--json"}).out);
-        const Value outage = elements(report.at("drills")).back();
+        const Value outage = elements(report.at("drills")).at(7);
         return text(outage.at("verdict")) + ' ' + text(outage.at("message"));
     }
 
@@ -51,7 +51,8 @@ TEST_F(OutageDrill, ADryRunRepeatsACallThatAsksForLater) {
 TEST_F(OutageDrill, CheckSuggestsHealthWithoutFailingAStrictCheck) {
     write_script(heeds, heeds, heeds);
     EXPECT_EQ(text(json({"check", "switch.lua"}).at("suggestions")), "[]");
-    scratch.write("switch.lua", "function slurm_switch_job_start() return 0 end");
+    scratch.write("switch.lua", "function slurm_switch_job_start() return 0 end\n"
+                                "function slurm_switch_job_complete() return 0 end");
     EXPECT_EQ(column(json({"check", "switch.lua", "--strict"}).at("suggestions"), "function"),
               "sluarun_health");
 }

@@ -124,6 +124,10 @@ TEST_F(JobFile, OtherSpellingsInTextGiveSlurmsValues) {
         {"OverSubscribe=NO Exclusive=USER", "OverSubscribe=OK", "oversubscribe", "2"},
         {"ReqTRES=cpu=12,node=3\n   Alloc", "", "tres_alloc_str", R"("cpu=12,node=3,gres/gpu=4")"},
         {"ada(1001)", "ada", "user_id", "4294967294"},
+        {"lab(2001)", "domain users(100513)", "group_id", "100513"},
+        {"work\n", "work\n   SegmentSize=4\n", "work_dir", R"("/home/ada/my work")"},
+        {"work\n", "work\n   NewKey=4\n", "work_dir", R"("/home/ada/my work")"},
+        {"gpu:4\n\n", "gpu:4\n   ContainerType=oci Container=/c\n\n", "container", R"("/c")"},
         {"/out\n", "/out\n   NewKey=1\n", "std_out", R"("/home/ada/out")"},
         {submitted, "1769903940", "submit_time", "1769903940"},
         {submitted, "2026-01-31 23:59:00", "submit_time", "1769903940"},
@@ -252,6 +256,27 @@ TEST_F(JobFile, SeveralJobsNeedAnId) {
     EXPECT_THAT(read_job(job_text + text_of_job(43), 43)->notes, ElementsAre(HasSubstr("--json")));
 }
 
+TEST_F(JobFile, APartOfAJobIsFoundAsSqueueNamesIt) {
+    const std::string parts = R"([{"job_id": 51, "het_job_id": 50, "het_job_offset": 1},
+                                  {"job_id": 52, "array_job_id": 50, "array_task_id": 1}])";
+    EXPECT_EQ(read_job(job_text, 40, "_7")->record.integer("job_id"), 42);
+    EXPECT_EQ(read_job(parts, 50, "+1")->record.integer("job_id"), 51);
+    EXPECT_EQ(read_job(parts, 50, "_1")->record.integer("job_id"), 52);
+    EXPECT_EQ(read_job(parts, 50, "_2").error().message, "it holds no job 50_2; it has 50+1, 50_1");
+}
+
+TEST_F(JobFile, SacctGivesAJobButNoList) {
+    const std::string sacct = reply(R"({"job_id": 42, "user": "ada", "nodes": "n[1-3]",
+        "comment": {"administrator": "", "job": "hello"}, "time": {"start": 1769904000},
+        "state": {"current": ["COMPLETED"], "reason": "None"}})");
+    EXPECT_EQ(field(sacct, "user_name") + field(sacct, "comment") + field(sacct, "job_state") +
+                  " " + field(sacct, "start_time"),
+              R"("ada""hello"3 1769904000)");
+    EXPECT_THAT(read_job(sacct)->notes,
+                ElementsAre(HasSubstr("--set network="), HasSubstr("user_id")));
+    EXPECT_THAT(listed(sacct), HasSubstr("from sacct, whose list may lack jobs"));
+}
+
 TEST_F(JobFile, AListThatMayLackAJobIsRefused) {
     const std::string json = reply(job_json);
     const std::pair<std::string, const char*> cases[] = {
@@ -266,7 +291,7 @@ TEST_F(JobFile, AListThatMayLackAJobIsRefused) {
         {R"({"jobs": [], "errors": [{"error": "Access denied"}]})", "Access denied"},
         {R"({"jobs": [], "warnings": ["No job changes since update_time=1"]})", "update_time"},
         {R"({"meta": {}, "nodes": []})", "no array \"jobs\""},
-        {reply(R"({"job_id": 1, "state": {"current": "RUNNING"}})"), "lacks job_id or job_state"},
+        {reply(R"({"job_id": 1, "status": "RUNNING"})"), "lacks job_id or job_state"},
         {R"([{"job_id": 1} {"job_id": 2}])", "expected ',' or ']'"},
         {R"([{"job_id": 1}, {"name": "x"}])", "has no job_id"},
         {R"([{"job_id": 4294967296}])", "job_id must be"},

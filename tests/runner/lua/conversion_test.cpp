@@ -1,5 +1,6 @@
 // Lua data as jobinfo, JSON and YAML, and back.
 #include "protocol/base/json.hpp"
+#include "protocol/yaml/yaml.hpp"
 #include "tests/runner/lua/script.hpp"
 
 namespace sluarun::test {
@@ -132,18 +133,31 @@ TEST(Json, RaisesRatherThanLoseAnything) {
     });
 }
 
-TEST(Yaml, ScalarsGetTheirNaturalTypes) {
+TEST(Yaml, ScalarsInOurOwnFilesGetTheirNaturalTypes) {
     for (const auto& [yaml, json] : Examples{
              {"[1, -2, +3, 010, 0x1F, 0o17]", "[1,-2,3,10,31,15]"},
              {"[1.5, -.5, 1e3, 9223372036854775808]", "[1.5,-0.5,1000.0,9.223372036854776e+18]"},
              {"[true, FALSE, yes, '1', \"true\", !!str 2]", R"([true,false,"yes","1","true","2"])"},
              {"[inf, nan, 1.2.3, 0x, 0x-1, +-1, .]",
               R"(["inf","nan","1.2.3","0x","0x-1","+-1","."])"},
-             {"{a: ~, b: null, c: , d: 'null', 0x1: x}", R"({"0x1":"x","d":"null"})"},
-             {"a: &x [1]\nb: *x\nc: 1\nc: |\n  2\n", R"({"a":[1],"b":[1],"c":"2\n"})"},
+             {"{a: ~, b: null, c: , d: 'null', 0x1: x}",
+              R"({"a":null,"b":null,"c":null,"d":"null","0x1":"x"})"},
+             {"a: &x [1]\nb: *x\nc: |\n  2\n", R"({"a":[1],"b":[1],"c":"2\n"})"},
              {"\xEF\xBB\xBF---\r\na: 1\r\n...\r\n", R"({"a":1})"},
              {"", "null"},
              {"# Nothing yet.\n", "null"},
+         })
+        EXPECT_EQ(to_json(parse_yaml(yaml).value_or("refused")), json) << yaml;
+}
+
+TEST(Yaml, AScriptGetsStringsUnlessThereIsATag) {
+    for (const auto& [yaml, json] : Examples{
+             {"c: 1\nc: 2", R"({"c":"2"})"},
+             {"[1, 1.5, true, null, ~, '2']", R"(["1","1.5","true","null","~","2"])"},
+             {"{a: !!int 1, b: !!float 1.5, c: !!bool true, d: !!null ~}",
+              R"({"a":1,"b":1.5,"c":true})"},
+             {"\xEF\xBB\xBF---\r\na: Null\r\n...\r\n", R"({"a":"Null"})"},
+             {"", "null"},
          }) {
         Script script(defining(switch_function::inventory, "return 0, slurm.from_yaml(a)"));
         const Outcome outcome = script.call(switch_function::inventory, {Value(yaml)});
@@ -154,10 +168,10 @@ TEST(Yaml, ScalarsGetTheirNaturalTypes) {
 TEST(Yaml, IsWrittenSoThatAnyReaderGetsTheSameTypes) {
     expect_values({
         {"slurm.to_yaml({a = {1, 2.0, 1e300}, b = {}, no = '1', z = 'n1'})",
-         "a:\n  - 1\n  - 2.0\n  - 1.0e+300\nb: []\n\"no\": \"1\"\nz: n1\n"},
+         "a:\n  - !!int 1\n  - !!float 2.0\n  - !!float 1.0e+300\nb: []\n\"no\": \"1\"\nz: n1\n"},
         {"slurm.to_yaml('\\127')", "\"\\x7f\"\n"},
-        {"slurm.to_yaml(nil)", "~\n"},
-        {"slurm.from_yaml(slurm.to_yaml(-math.huge)), slurm.to_yaml(0/0)", "-inf\t.nan\n"},
+        {"slurm.to_yaml(nil)", "!!null ~\n"},
+        {"slurm.from_yaml(slurm.to_yaml(-math.huge)), slurm.to_yaml(0/0)", "-inf\t!!float .nan\n"},
         {"#next(slurm.from_yaml(slurm.to_yaml({[('k'):rep(2000)] = 1})))", "2000"},
     });
 }
@@ -176,6 +190,7 @@ TEST(Yaml, WhatCannotBeHeldIsRefused) {
         {"slurm.from_yaml('[1]: 2')", "a key is not a scalar"},
         {"slurm.from_yaml('a\\n---\\nb')", "line 2: there is more after"},
         {R"(slurm.from_yaml('a: "open\nb: 1\n'))", "in scalar"},
+        {R"(slurm.from_yaml('a:\n\t- 1\n\t- 2\n'))", "line 2: it is indented with a tab"},
         {"slurm.from_yaml(',')", "failed: line 1"},
         {"slurm.from_yaml('a: [')", "Conversion from application/x-yaml failed: line 1"},
         {"slurm.to_yaml({print})", "Conversion to application/x-yaml failed: value[1]"},

@@ -1,7 +1,11 @@
 sluarun_test(supervisor_rules_test
-  SOURCES history_file_test.cpp record_cutter_test.cpp run_life_test.cpp scheduling_test.cpp
-          scratch_journal_test.cpp
+  SOURCES history_file_test.cpp lease_pools_test.cpp record_cutter_test.cpp run_life_test.cpp
+          scheduling_test.cpp scratch_journal_test.cpp
   LINK supervisor rapidcheck test_support)
+
+sluarun_test(script_tools_test
+  SOURCES exec_test.cpp http_test.cpp lease_test.cpp scratch_test.cpp
+  LINK host_test_support)
 
 sluarun_test(supervisor_test
   SOURCES

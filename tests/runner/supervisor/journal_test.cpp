@@ -166,8 +166,8 @@ TEST_F(Journal, ADamagedOrNewerOneIsReportedAndLeftAlone) {
     expect_refusal(whole.substr(0, whole.size() / 2), "is damaged");
     expect_refusal(std::string(whole).replace(4096, 100, 100, '\xff'), "is damaged");
     scratch.write("state/journal.db", whole);
-    sql("PRAGMA user_version = 4");
-    expect_refusal(content_of(file), "format version 4");
+    sql("PRAGMA user_version = 5");
+    expect_refusal(content_of(file), "format version 5");
 }
 
 TEST_F(Journal, CommitsThatAreLostWithTheWalFileAreNamed) {
@@ -356,6 +356,15 @@ TEST_F(Journal, FormatVersion3Opens) {
     ASSERT_TRUE(eventually([&] { return runs().empty(); }));
     const ClosedRun run = client->history({.job_id = 5}, 1)->at(0);
     EXPECT_EQ(run.summary.user + run.summary.script_hash + run.setup.cause, "someoneabctimed out");
+}
+
+TEST_F(Journal, FormatVersion4Opens) {
+    fs::create_directory(options.settings.state_dir);
+    sql(content_of(SLUARUN_SOURCE_DIR "/tests/runner/supervisor/journal_v4.sql"));
+    open_with("return 0, sluarun.lease('key', 1, 3)", "note(sluarun.leased('key')) return 0");
+    EXPECT_EQ(start(make_job(6)).get().jobinfo, Value(3));
+    complete(make_job(5)).get();
+    EXPECT_TRUE(noted("1"));
 }
 
 } // namespace

@@ -172,10 +172,12 @@ TEST_F(Killing, AScriptEndsByItselfIfBothDaemonsAreKilled) {
     options.settings.timeout = 2s;
     options.settings.kill_wait = 0s;
     open_with("note(io.open('/proc/self/stat'):read('n')) while true do end");
-    const auto pending = start(make_job(1));
-    ASSERT_TRUE(eventually([&] { return !notes().empty(); }));
+    ASSERT_TRUE(client->serving_script());
+    // Before the call's time runs: on a busy machine the search can take as long.
     const pid_t fork_server = process_named("sluarun-forkserver");
     const pid_t supervisor = process_named("sluarun-supervisor");
+    const auto pending = start(make_job(1));
+    ASSERT_TRUE(eventually([&] { return !notes().empty(); }));
     ::kill(supervisor, SIGSTOP);
     ::kill(fork_server, SIGKILL);
     ::kill(supervisor, SIGKILL);

@@ -16,13 +16,42 @@ local function warn_of_walk(noun, use)
         "Copy the fields that you need into a table.")
 end
 
-local scripts_slurm = rawget(_G, "slurm")
-for _, name in ipairs({ "to_json", "to_yaml" }) do
-    if type(scripts_slurm) == "table" and rawget(scripts_slurm, name) == slurm[name] then
-        scripts_slurm[name] = harness.intercept(slurm[name], function(value)
-            if fields.proxies[value] then warn_of_walk(fields.proxies[value], "slurm." .. name) end
-        end)
+---@param value any
+---@param depth integer
+---@return string? noun of a proxy that it is or holds
+local function proxy_in(value, depth)
+    if type(value) ~= "table" or fields.proxies[value] then return fields.proxies[value] end
+    for _, member in next, depth > 0 and value or {} do
+        local noun = proxy_in(member, depth - 1)
+        if noun then return noun end
     end
+end
+
+local is_watched = {}
+
+---@param owner any
+---@param owners_name string
+---@param name string
+local function watch_encoder(owner, owners_name, name)
+    local encode = type(owner) == "table" and rawget(owner, name)
+    if type(encode) ~= "function" or is_watched[encode] then return end
+    if debug.getinfo(encode, "S").what ~= "C" then return end
+    owner[name] = harness.intercept(encode, function(value)
+        local noun = proxy_in(value, 1)
+        if noun then warn_of_walk(noun, owners_name .. "." .. name) end
+    end)
+    is_watched[owner[name]] = true
+end
+
+local CJSON = { cjson = true, ["cjson.safe"] = true }
+
+watch_encoder(rawget(_G, "slurm"), "slurm", "to_json")
+watch_encoder(rawget(_G, "slurm"), "slurm", "to_yaml")
+for name in pairs(CJSON) do watch_encoder(package.loaded[name], name, "encode") end
+if rawget(_G, "require") == require then
+    _G.require = harness.intercept(require, function(name)
+        if CJSON[name] then watch_encoder(select(2, pcall(require, name)), name, "encode") end
+    end)
 end
 
 ---@param proxy table

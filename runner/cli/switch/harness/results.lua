@@ -42,9 +42,13 @@ function results.check(code, second)
         if number == nil and code then
             warn("missing-code", name .. " returned " .. shown(code) .. " as a code, which fails.",
                 "Return slurm.SUCCESS first, and then the jobinfo.")
-        elseif number == 0 and second == nil and rawget(_G, "slurm_switch_job_complete") then
-            warn("no-jobinfo", "The setup returned no jobinfo, so its teardown is never called.",
-                "Return slurm.SUCCESS and a jobinfo, even just true.")
+        elseif number == 0 and second == nil then
+            -- One that has done nothing simply declines the job.
+            if rawget(_G, "slurm_switch_job_complete") and harness.part("effects").has_acted then
+                warn("no-jobinfo",
+                    "The setup returned no jobinfo, so its teardown is never called.",
+                    "Return slurm.SUCCESS and a jobinfo, even just true.")
+            end
         elseif number == 0 then
             harness.part("jobinfo").check(second)
         end

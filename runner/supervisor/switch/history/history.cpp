@@ -16,6 +16,7 @@ History::History(Loop& loop, const Settings& settings, Log& log)
     : settings_(settings), log_(log), retry_(loop), worker_(loop) {
     if (!settings.state_dir.empty())
         file_ = std::make_shared<HistoryFile>(settings.state_dir / "history.db");
+    follow_settings();
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): an abort here is a crash, which the journal survives.
@@ -36,6 +37,16 @@ void History::add(const StoredRun& run, CallVerdict teardown) {
          run.jobinfo_frame});
     if (writes_under_way_ == 0 && !retry_.pending())
         write();
+}
+
+void History::follow_settings() {
+    if (!file_ || settings_.history_days > 0)
+        return;
+    unwritten_.clear();
+    worker_.run([file = file_] {
+        file->remove();
+        return Callback();
+    });
 }
 
 std::int64_t History::kept_since() const {

@@ -17,6 +17,9 @@ public:
 
     void add(const StoredRun& run, CallVerdict teardown);
 
+    /// With `history-days = 0`, removes what was kept.
+    void follow_settings();
+
     /// Sees all that was added before.
     void find(request::GetHistory request, std::function<void(Result<HistoryPage>)> done);
 

@@ -4,12 +4,13 @@
 #include "protocol/posix/io.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 namespace sluarun {
 namespace {
 
 // As for the journal, but only a power cut loses a commit, which then costs no sync.
-constexpr const char* modes = R"(
+constexpr const char* history_modes = R"(
     PRAGMA locking_mode = EXCLUSIVE;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
@@ -60,7 +61,7 @@ Result<> HistoryFile::open() {
         return system_error("open the history " + path_.string());
     const int opened =
         sqlite3_open_v2(path_.c_str(), std::out_ptr(database_), SQLITE_OPEN_READWRITE, nullptr);
-    if (opened != SQLITE_OK || !execute(modes))
+    if (opened != SQLITE_OK || !execute(history_modes))
         return failure("open");
     const std::int64_t version = number_from("PRAGMA user_version");
     if (version > format_version) {
@@ -157,6 +158,13 @@ Result<HistoryPage> HistoryFile::find(const request::GetHistory& request, std::i
     if (!row.reached_end())
         return failure("read");
     return page;
+}
+
+void HistoryFile::remove() {
+    insert_.reset();
+    database_.reset();
+    for (const char* ending : {"", "-wal"})
+        ::unlink((path_.string() + ending).c_str());
 }
 
 bool HistoryFile::execute(const char* statements) {

@@ -4,9 +4,9 @@
 // start, and whose commits must not wait behind a search.
 #pragma once
 
+#include "protocol/base/limits.hpp"
 #include "protocol/messages/messages.hpp"
 #include "runner/supervisor/switch/journal/statement.hpp"
-#include "protocol/base/limits.hpp"
 
 #include <filesystem>
 #include <memory>
@@ -31,6 +31,8 @@ public:
     // Each opens the file if need be. Runs that ended before `kept_since` count as gone.
     Result<> add(std::span<const HistoryEntry> entries, std::int64_t kept_since);
     Result<HistoryPage> find(const request::GetHistory& request, std::int64_t kept_since);
+
+    void remove();
 
 private:
     Result<> open();

@@ -9,6 +9,7 @@ constexpr const char* hang = "a write to the journal hangs";
 void add_earlier(JournalChanges& later, JournalChanges earlier) {
     later.runs.merge(earlier.runs);
     later.scripts.merge(earlier.scripts);
+    later.freed.merge(earlier.freed);
     if (!later.pause)
         later.pause = std::move(earlier.pause);
 }
@@ -55,6 +56,11 @@ void Journal::keep(PauseChange pause, Written written) {
     if (store_)
         gathering_.pause = std::move(pause);
     when_written(std::move(written));
+}
+
+void Journal::note_freed(const Lease& lease, std::optional<FreedTurn> turn) {
+    if (store_)
+        gathering_.freed[lease] = turn;
 }
 
 void Journal::when_written(Written written) {

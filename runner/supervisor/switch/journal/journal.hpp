@@ -27,6 +27,9 @@ public:
     void keep(const std::string& role, StoredScript script);
     void keep(PauseChange pause, Written written);
 
+    /// Goes with the next commit.
+    void note_freed(const Lease& lease, std::optional<FreedTurn> turn);
+
     /// For all changes so far.
     void when_written(Written written);
 

@@ -46,6 +46,11 @@ constexpr std::array format_steps{
     UPDATE runs SET failed_since = since WHERE state = 'failed';
     UPDATE runs SET setup_cause = 'the cause was not recorded' WHERE jobinfo = x'00';
     CREATE TABLE pause (since INTEGER NOT NULL, reason TEXT NOT NULL);
+)",
+    R"(
+    ALTER TABLE runs ADD COLUMN leases TEXT NOT NULL DEFAULT '';
+    CREATE TABLE freed (
+        pool TEXT, number INTEGER, turn INTEGER NOT NULL, PRIMARY KEY (pool, number)) WITHOUT ROWID;
 )"};
 constexpr auto latest_version = std::ssize(format_steps);
 
@@ -81,7 +86,10 @@ std::optional<ScriptFacts> kept_facts(std::string_view text) {
 std::optional<StoredRun> run_from(const Statement& row) {
     const auto sluid = parse_sluid(row.bytes(0));
     const auto state = parse_run_state(row.bytes(2));
-    if (!sluid || !state)
+    const std::string leases_text = row.bytes(16);
+    const auto mapping = leases_text.empty() ? Value() : parse_json(leases_text);
+    auto leases = mapping ? leases_from(*mapping) : mapping.error();
+    if (!sluid || !state || !leases)
         return std::nullopt;
     const auto job_id = static_cast<std::uint32_t>(row.integer(1).value_or(0));
     return StoredRun{{*sluid, job_id, *state, row.bytes(3), row.integer(4).value_or(0),
@@ -90,7 +98,8 @@ std::optional<StoredRun> run_from(const Statement& row) {
                      row.integer(8) != 0,
                      row.bytes(9),
                      row.bytes(10),
-                     row.bytes(15)};
+                     row.bytes(15),
+                     *std::move(leases)};
 }
 
 std::optional<ino_t> inode_of_log(const fs::path& journal) {
@@ -195,7 +204,8 @@ Result<> JournalFile::attach() {
 }
 
 bool JournalFile::connect(const fs::path& path) {
-    for (auto* statement : {&put_run_, &erase_run_, &put_script_, &put_commits_})
+    for (auto* statement :
+         {&put_run_, &erase_run_, &put_script_, &put_commits_, &put_freed_, &erase_freed_})
         statement->reset();
     database_.reset();
     path_ = path;
@@ -261,7 +271,11 @@ Result<JournalContent> JournalFile::load() {
     Statement pause(database_.get(), "SELECT * FROM pause");
     while (pause.next_row())
         content.pause = {pause.integer(0).value_or(0), pause.bytes(1)};
-    if (!scripts.reached_end() || !pause.reached_end())
+    Statement freed(database_.get(), "SELECT * FROM freed");
+    while (freed.next_row())
+        content.freed[{freed.bytes(0), freed.integer(1).value_or(0)}] =
+            freed.integer(2).value_or(0);
+    if (!scripts.reached_end() || !pause.reached_end() || !freed.reached_end())
         return failure("read");
     return content;
 }
@@ -308,13 +322,15 @@ bool JournalFile::prepare() {
     // An update keeps the rowid, which gives the order in which the runs began.
     return prepared(put_run_,
                     "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, "
-                    "?13, ?14, ?15, ?16) "
+                    "?13, ?14, ?15, ?16, ?17) "
                     "ON CONFLICT (sluid) DO UPDATE SET (job_id, state, nodes, since, message, "
                     "restart_count, submit_time, script_had_teardown, job, jobinfo, setup_raised, "
-                    "failed_since, user, script_hash, setup_cause) = "
-                    "(?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)") &&
+                    "failed_since, user, script_hash, setup_cause, leases) = "
+                    "(?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)") &&
            prepared(put_commits_, "UPDATE commits SET count = ?") &&
            prepared(erase_run_, "DELETE FROM runs WHERE sluid = ?") &&
+           prepared(put_freed_, "REPLACE INTO freed VALUES (?, ?, ?)") &&
+           prepared(erase_freed_, "DELETE FROM freed WHERE pool = ? AND number = ?") &&
            prepared(put_script_, "REPLACE INTO scripts VALUES (?, ?, ?, ?)");
 }
 
@@ -329,12 +345,18 @@ bool JournalFile::write(const JournalChanges& changes) {
                              summary.since, summary.message, summary.restart_count,
                              summary.submit_time, run->script_had_teardown, Blob{packed_job(*run)},
                              Blob{run->jobinfo_frame}, summary.setup_raised, summary.failed_since,
-                             summary.user, summary.script_hash, run->setup_cause);
+                             summary.user, summary.script_hash, run->setup_cause,
+                             run->leases.empty() ? std::string() : to_json(to_value(run->leases)));
     };
     const auto write_script = [&](const auto& change) {
         const StoredScript& script = change.second;
         return put_script_->run(change.first, script.path, Blob{script.text},
                                 functions_text(script.facts));
+    };
+    const auto write_freed = [&](const auto& change) {
+        const auto& [lease, turn] = change;
+        return turn ? put_freed_->run(lease.pool, lease.number, *turn)
+                    : erase_freed_->run(lease.pool, lease.number);
     };
     const auto write_pause = [&](const std::optional<Standstill>& pause) {
         return execute("DELETE FROM pause") &&
@@ -343,6 +365,7 @@ bool JournalFile::write(const JournalChanges& changes) {
     };
     return (!changes.pause || write_pause(changes.pause->to)) &&
            std::ranges::all_of(changes.runs, write_run) &&
+           std::ranges::all_of(changes.freed, write_freed) &&
            std::ranges::all_of(changes.scripts, write_script);
 }
 

@@ -49,6 +49,7 @@ private:
     std::filesystem::path path_;
     std::unique_ptr<sqlite3, Closer> database_;
     std::unique_ptr<Statement> put_run_, erase_run_, put_script_, put_commits_;
+    std::unique_ptr<Statement> put_freed_, erase_freed_;
     CommitCount count_beside_;
     std::int64_t commits_ = 0;
     std::optional<ino_t> log_inode_; // Of the -wal file that SQLite has open.

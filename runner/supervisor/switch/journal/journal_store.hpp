@@ -15,10 +15,14 @@ struct StoredScript {
     ScriptFacts facts;
 };
 
+/// Of two numbers that are free, the one with the lower turn was freed first.
+using FreedTurn = std::int64_t;
+
 struct JournalContent {
     std::vector<StoredRun> runs;                 // Oldest first.
     std::map<std::string, StoredScript> scripts; // By role.
     std::optional<Standstill> pause;
+    std::map<Lease, FreedTurn> freed;
 };
 
 struct PauseChange {
@@ -29,8 +33,9 @@ struct JournalChanges {
     std::map<Sluid, std::optional<StoredRun>> runs; // Nothing erases the run.
     std::map<std::string, StoredScript> scripts;
     std::optional<PauseChange> pause;
+    std::map<Lease, std::optional<FreedTurn>> freed;
 
-    bool empty() const { return runs.empty() && scripts.empty() && !pause; }
+    bool empty() const { return runs.empty() && scripts.empty() && !pause && freed.empty(); }
 };
 
 class JournalStore {

@@ -13,7 +13,10 @@ namespace sluarun {
 namespace {
 
 using KeptScript = std::pair<std::string, StoredScript>;
-using Change = std::variant<StoredRun, Sluid, KeptScript, PauseChange>; // A sluid erases its run.
+using FreedNumber = std::pair<Lease, std::optional<FreedTurn>>;
+
+/// A sluid erases its run.
+using Change = std::variant<StoredRun, Sluid, KeptScript, PauseChange, FreedNumber>;
 
 } // namespace
 
@@ -42,6 +45,11 @@ Result<JournalContent> ScratchJournal::load() {
             if (const auto place = places.extract(erased))
                 runs.erase(place.mapped());
         },
+        [&](FreedNumber& freed) {
+            content.freed.erase(freed.first);
+            if (freed.second)
+                content.freed.emplace(freed.first, *freed.second);
+        },
         [&](PauseChange& pause) { content.pause = std::move(pause.to); },
         [&](KeptScript& kept) { content.scripts[kept.first] = std::move(kept.second); }};
     auto change = changes.next();
@@ -63,6 +71,8 @@ Result<> ScratchJournal::commit(const JournalChanges& changes) {
         bytes += wire::encode(run ? Change(*run) : Change(sluid));
     for (const auto& kept : changes.scripts)
         bytes += wire::encode(Change(KeptScript(kept)));
+    for (const auto& freed : changes.freed)
+        bytes += wire::encode(Change(FreedNumber(freed)));
     if (changes.pause)
         bytes += wire::encode(Change(*changes.pause));
     return write(bytes, {extent_.begin, extent_.end + bytes.size()});
@@ -87,6 +97,8 @@ Result<> ScratchJournal::compact() {
         bytes += wire::encode(Change(std::move(run)));
     for (const auto& kept : content->scripts)
         bytes += wire::encode(Change(KeptScript(kept)));
+    for (const auto& freed : content->freed)
+        bytes += wire::encode(Change(FreedNumber(freed)));
     bytes += wire::encode(Change(PauseChange{content->pause}));
     compacted_bytes_ = bytes.size();
     const bool fits_before = sizeof extent_ + bytes.size() <= extent_.begin;

@@ -1,6 +1,7 @@
 // All that must outlive a restart for a run to be torn down.
 #pragma once
 
+#include "protocol/calls/lease.hpp"
 #include "protocol/kinds/switch/run.hpp"
 #include "protocol/slurm/job_record.hpp"
 
@@ -15,6 +16,7 @@ struct StoredRun {
     std::variant<JobRecord, std::string> job;
     std::string jobinfo_frame{'\0'};
     std::string setup_cause; // Empty unless its setup failed.
+    Leases leases;
 };
 
 /// A name or else a number; empty if the job has neither.

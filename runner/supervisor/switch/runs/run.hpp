@@ -23,12 +23,13 @@ struct Run {
     StoredRun stored;
     RunLife life;
     Clock::time_point began;
-    Clock::time_point queued_at;     // Anew after a pause or an outage.
-    Clock::time_point deadline;      // Of all its setup's waiting, but for trouble.
-    Clock::time_point undoing_began; // After a setup that raised.
+    Clock::time_point queued_at; // Anew after a pause or an outage.
+    Clock::time_point deadline;  // Of all its setup's waiting, but for trouble.
+    Duration undoing_began{};    // After a setup that raised; in WaitingCalls::unpaused_time.
     bool announced = false;
 
     JobRecord job_at_end;
+    Leases durable_leases; // Only these may the script hear of.
     CallId call = 0;
     std::uint64_t write = 0; // Names the write to the journal that it waits for.
     Clock::time_point write_began;

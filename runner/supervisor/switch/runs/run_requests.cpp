@@ -354,7 +354,8 @@ void RunRequests::recover(StoredRun stored) {
     const Duration age = now - std::clamp(milliseconds(stored.summary.since), 0ms, now);
 
     Run& run = runs_.add(std::move(stored), life);
-    run.undoing_began = run.began -= age;
+    run.began -= age;
+    run.undoing_began = runs_.waiting().unpaused_time() - age;
     run.is_recovered = true;
     runs_.announce(run);
     if (life.phase == Phase::failed) {
@@ -380,7 +381,8 @@ RunSerial RunRequests::list(RunSerial cursor, const RunFilter& filter,
         if (next->second.life.phase == Phase::erasing || !filter.matches(stored.summary))
             continue;
         auto jobinfo = unpack_jobinfo_frame(stored.jobinfo_frame);
-        page.push_back({stored.summary, jobinfo ? std::move(*jobinfo) : std::nullopt});
+        page.push_back(
+            {stored.summary, jobinfo ? std::move(*jobinfo) : std::nullopt, stored.leases});
         bytes += sizeof(RunDetail) + stored.summary.nodes.size() + stored.summary.message.size() +
                  stored.jobinfo_frame.size();
         if (bytes > mebibyte)

@@ -22,6 +22,7 @@ RunTable::RunTable(Loop& loop, const Settings& settings, Log& log, Journal& jour
                    Dispatcher& dispatcher, SiteScript& script)
     : loop_(loop), settings_(settings), log_(log), journal_(journal), dispatcher_(dispatcher),
       script_(script), health_(loop, settings, log, script.source()), waiting_(loop, settings) {
+    pools_.on_change = std::bind_front(&Journal::note_freed, &journal_);
     health_.on_change = [this] { obstacles_changed(); };
     health_.is_paused = [this] { return pause_.has_value(); };
     waiting_.on_turn = [this](RunSerial serial) { turn_came(runs_.at(serial)); };
@@ -34,6 +35,7 @@ Run& RunTable::add(StoredRun&& stored, RunLife life) {
     Run& run = runs_.try_emplace(runs_.end(), serial, loop_, serial, std::move(stored))->second;
     run.life = life;
     run.began = run.queued_at = Clock::now();
+    take_on_leases(run);
     if (is_setting_up(life.phase)) {
         run.start_result = unstarted_result();
         run.stored.script_had_teardown = script_.facts().defines(switch_function::job_complete);
@@ -70,8 +72,8 @@ Circumstances RunTable::circumstances(const Run& run) const {
             .script_blocks = blocks_completion(script_.facts()),
             .is_wanted = !run.starts.empty(),
             .must_wait = run.must_wait,
-            .out_of_patience =
-                run.life.raised && Clock::now() - run.undoing_began >= settings_.patience,
+            .out_of_patience = run.life.raised &&
+                               waiting_.unpaused_time() - run.undoing_began >= settings_.patience,
             .has_live_successor = run.life.raised && has_live_successor(run)};
 }
 
@@ -133,7 +135,7 @@ void RunTable::note_new_phase(Run& run, Phase before, RunEvent event) {
     if (is_setting_up(before) && !is_setting_up(phase))
         run.stored.setup_cause = run.start_result.message;
     if (phase == Phase::recording_teardown && !run.is_recovered)
-        run.undoing_began = Clock::now();
+        run.undoing_began = waiting_.unpaused_time();
     if (phase == Phase::recording_teardown && !run.mark && !run.life.raised)
         run.mark = teardowns_.enter(summary.nodes);
     if (phase == Phase::failed && run.life.cancelled) {
@@ -174,7 +176,7 @@ void RunTable::perform(Run& run, RunAction action) {
     case RunAction::note:
         return journal_.put(run.stored);
     case RunAction::erase:
-        return journal_.erase(run.stored.summary.sluid, await_write(run));
+        return erase(run);
     case RunAction::run_setup:
         return run_setup(run);
     case RunAction::run_teardown:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/kinds/switch/history.hpp"
+#include "runner/supervisor/switch/leases/lease_pools.hpp"
 #include "runner/supervisor/switch/runs/run.hpp"
 #include "runner/supervisor/switch/runs/site_script.hpp"
 #include "runner/supervisor/switch/waiting/fabric_health.hpp"
@@ -56,6 +57,11 @@ public:
     void wait_to_heal(Run& run);
     void follow_settings();
 
+    LeasePools& pools() { return pools_; }
+
+    /// For a dry run's call of one function. What it leases goes to the next run of its sluid.
+    Lender lend_outside_a_run(Call& call);
+
 private:
     static constexpr Duration first_delay = std::chrono::seconds(1); // After sluarun.LATER.
 
@@ -79,6 +85,13 @@ private:
     Duration delay_of(RunAction action, const Run& run) const;
     bool has_live_successor(const Run& run) const;
     Circumstances circumstances(const Run& run) const;
+
+    // In run_table_leases.cpp.
+    LeaseAnswer lease_into(Leases& held, const LeaseWish& wish);
+    Lender lender_for(Run& run);
+    void take_on_leases(Run& run);
+    void erase(Run& run);
+
     // In run_table_calls.cpp.
     void run_setup(Run& run);
     void setup_ended(Run& run, const Outcome& outcome);
@@ -94,6 +107,7 @@ private:
     void say_why_it_waits(Run& run);
     void turn_came(Run& run);
     void obstacles_changed();
+    void meet_obstacles(Run& run);
     bool may_heal(const Run& run) const;
 
     Loop& loop_;
@@ -111,6 +125,8 @@ private:
     TeardownsByNode teardowns_;
     std::deque<Notice> notices_;
     RunTally tally_;
+    LeasePools pools_;
+    std::map<Sluid, Leases> leases_without_run_;
 
     std::optional<Standstill> pause_;
     FabricHealth health_;

@@ -31,6 +31,7 @@ RunEvent event_of_teardown(const Outcome& outcome) {
 }
 
 Call call_for(const Run& run, Invocation invocation) {
+    invocation.leases = run.durable_leases;
     return {.invocation = std::move(invocation),
             .job_id = run.stored.summary.job_id,
             .sluid = run.stored.summary.sluid};
@@ -60,7 +61,8 @@ void RunTable::run_setup(Run& run) {
                        outcome.ending == Ending::undefined ||
                            (outcome.ending == Ending::returned && outcome.code == slurm_success),
                        &RunTable::setup_ended);
-             }},
+             },
+         .lender = lender_for(run)},
         run.life.attempt == 1 ? run.write_began : Clock::now());
 }
 

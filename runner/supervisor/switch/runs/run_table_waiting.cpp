@@ -118,23 +118,25 @@ void RunTable::set_pause(std::optional<Standstill> pause) {
 
 void RunTable::obstacles_changed() {
     waiting_.set_obstacles(pause_.has_value(), outage().has_value());
-    // The latest first, or the slot of each call that is withdrawn would go to the next.
-    for (const RunSerial serial :
-         runs_ | std::views::keys | std::views::reverse | std::ranges::to<std::vector>()) {
-        Run* run = find(serial);
-        if (!run)
-            continue;
-        const Phase phase = run->life.phase;
-        if (!waiting_.has_obstacle()) {
-            if (phase == Phase::failed && may_heal(*run))
-                tell(serial, RunEvent::timer_fired);
-        } else if (waiting_.awaits_admission(serial)) {
-            say_why_it_waits(*run);
-        } else if (phase == Phase::queued) {
-            hold_back(*run);
-        } else if (phase == Phase::setup || phase == Phase::undoing || phase == Phase::teardown) {
-            dispatcher_.withdraw(run->call, "held back");
-        }
+    dispatcher_.without_starting([this] {
+        for (const RunSerial serial :
+             std::vector(std::from_range, runs_ | std::views::keys | std::views::reverse))
+            if (Run* run = find(serial))
+                meet_obstacles(*run);
+    });
+}
+
+void RunTable::meet_obstacles(Run& run) {
+    const Phase phase = run.life.phase;
+    if (!waiting_.has_obstacle()) {
+        if (phase == Phase::failed && may_heal(run))
+            tell(run.serial, RunEvent::timer_fired);
+    } else if (waiting_.awaits_admission(run.serial)) {
+        say_why_it_waits(run);
+    } else if (phase == Phase::queued) {
+        hold_back(run);
+    } else if (phase == Phase::setup || phase == Phase::undoing || phase == Phase::teardown) {
+        dispatcher_.withdraw(run.call, "held back");
     }
 }
 

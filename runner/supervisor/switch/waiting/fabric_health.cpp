@@ -11,9 +11,6 @@ using namespace std::chrono_literals;
 
 constexpr Duration poll_interval = 2s;
 
-// Whatever `timeout` is, a fabric that hangs must be found out soon.
-constexpr Duration longest_question = 10s;
-
 /// An edit may have removed the function, and nothing would then end the outage.
 bool says_yes(const Outcome& health) {
     return is_healthy(health) || health.ending == Ending::undefined;
@@ -38,13 +35,13 @@ void FabricHealth::judge_failure(Clock::time_point began, std::shared_ptr<CallOb
 }
 
 void FabricHealth::ask(std::shared_ptr<CallObserver> observer, std::function<void(Outcome)> done) {
-    const Duration timeout = std::min(settings_.timeout, longest_question);
+    const Duration timeout = std::min(settings_.timeout, longest_health_call);
     script_.submit(
         {.call = {.invocation = {ScriptKind::switch_script, std::string(switch_function::health)},
                   .urgent = true,
                   .timeout = timeout},
          .observer = std::move(observer),
-         .deadline = Clock::now() + longest_question,
+         .deadline = Clock::now() + longest_health_call,
          .needs_slot = false,
          .done = std::move(done)});
 }

@@ -61,7 +61,7 @@ void WaitingCalls::hasten_a_setup(Duration least) {
     const Id id = delayed_setups_.extract(delayed_setups_.begin()).value();
     WaitingCall& call = calls_.at(id);
     call.timer.start(call.began + std::min(call.delay, least) - Clock::now(),
-                       [this, id] { give_turn(id, false); });
+                     [this, id] { give_turn(id, false); });
 }
 
 bool WaitingCalls::awaits_admission(Id id) const {
@@ -113,7 +113,10 @@ void WaitingCalls::give_turn(Id id, bool passes_outage) {
 void WaitingCalls::admit_some(std::size_t count) {
     if (queue_.empty())
         return;
-    ramp_.start(ramp_step, [this, count] { admit_some(2 * count); });
+    if (count < settings_.max_calls)
+        ramp_.start(ramp_step, [this, count] { admit_some(2 * count); });
+    else // From here on the slots set the pace.
+        count = queue_.size();
     for (; count > 0 && !queue_.empty() && !has_obstacle(); --count)
         give_turn(queue_.begin()->second, true);
 }

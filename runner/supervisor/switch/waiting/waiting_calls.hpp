@@ -40,6 +40,9 @@ public:
     /// False once it has waited for `patience`, not counting pauses.
     bool has_patience(Id id) const;
 
+    /// A clock that stands still in a pause.
+    Duration unpaused_time() const;
+
     /// Ends its wait without a turn. What it has used of its patience still counts.
     void interrupt(Id id);
     void forget(Id id);
@@ -57,7 +60,7 @@ private:
     };
 
     WaitingCall& begin_wait(Id id, Lane lane);
-    Duration unpaused_time() const;
+
     Duration patience_left(const WaitingCall& call) const;
     void watch_patience(Id id);
     void give_turn(Id id, bool passes_outage);

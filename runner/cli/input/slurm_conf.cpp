@@ -1,4 +1,4 @@
-#include "runner/cli/admin/slurm_conf.hpp"
+#include "runner/cli/input/slurm_conf.hpp"
 
 #include "protocol/base/text.hpp"
 #include "protocol/posix/io.hpp"
